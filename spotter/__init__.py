@@ -1,0 +1,34 @@
+"""Says which page of a library a camera is looking at, and where."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spotter.errors import SpotterError
+    from spotter.features.method import Method
+    from spotter.library import Library
+    from spotter.live.iterate import watch
+    from spotter.recognition.settings import Settings
+    from spotter.recognition.spot import Result, Spot
+    from spotter.session import Spotter
+
+__version__ = "0.1.0"
+__all__ = ["Library", "Method", "Result", "Settings", "Spot", "Spotter", "SpotterError", "watch"]
+
+# Imported on first use, so that `spotter --help` does not wait for numba.
+_HOMES = {
+    "Library": "library",
+    "Method": "features.method",
+    "Result": "recognition.spot",
+    "Settings": "recognition.settings",
+    "Spot": "recognition.spot",
+    "Spotter": "session",
+    "SpotterError": "errors",
+    "watch": "live.iterate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'spotter' has no attribute {name!r}")
+    return getattr(import_module(f"spotter.{_HOMES[name]}"), name)

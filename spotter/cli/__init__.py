@@ -1,0 +1,73 @@
+"""The `spotter` command. Each subcommand is a module with `configure(parser)` and `run(args) -> int`."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from spotter import __version__
+from spotter.errors import SpotterError, UsageError
+
+COMMANDS = {
+    "demo": "see it work on a bundled sample",
+    "index": "add PDFs, images and folders to a library",
+    "remove": "take documents out of a library",
+    "info": "describe a library",
+    "check": "verify every checksum of a library",
+    "locate": "find the pages in still images",
+    "watch": "follow the pages in cameras, videos and streams",
+    "cameras": "list the cameras of this machine",
+    "serve": "answer queries from thin clients over HTTP and MQTT",
+    "find": "list every place where a logo, stamp or figure occurs",
+    "eval": "score recorded clips against a manifest",
+    "compare": "set evaluation reports side by side",
+    "simulate": "make clips of a library's pages, with their manifest",
+}
+
+
+def parser_for(command: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"spotter {command}", description=COMMANDS[command])
+    import_module(f"spotter.cli.{command}").configure(parser)
+    parser.add_argument("--config", metavar="FILE", help="settings in TOML; a flag wins over the file")
+    return parser
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="spotter", description=sys.modules["spotter"].__doc__)
+    parser.add_argument("--version", action="version", version=f"spotter {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0] not in COMMANDS:
+        _overview().parse_args(words)
+    # Work is spread over threads and processes here; a pool inside each would only fight them for cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="spotter: %(message)s")
+    for package in ("spotter", "streams"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        from spotter.cli.config import parse
+
+        args = parse(words[0], words[1:])
+        status: int = import_module(f"spotter.cli.{words[0]}").run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
+        return 0
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        print(f"spotter: {cause}", file=sys.stderr)
+        return 1
+    except SpotterError as error:
+        print(f"spotter: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 130
+    return status

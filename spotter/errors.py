@@ -1,0 +1,9 @@
+"""The errors that users are meant to read."""
+
+
+class SpotterError(Exception):
+    """An input or the library could not be used. The message is one line that names it and the cause."""
+
+
+class UsageError(SpotterError):
+    """An option or a setting is wrong."""

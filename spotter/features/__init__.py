@@ -1,0 +1,1 @@
+"""From pixels to searchable codes, and the protocol that a method fulfils."""

@@ -1,0 +1,63 @@
+"""How every numba kernel is compiled, and the few machine instructions that numba does not offer."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Enough to vectorise sums, while NaN and infinity keep their meaning for the range checks.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+# numba refuses to import a cached kernel when it has nowhere to write.
+if not numba.config.CACHE_DIR and not any(
+    os.access(folder, os.W_OK) for folder in (Path(__file__).parent, os.path.expanduser("~"))
+):
+    numba.config.CACHE_DIR = tempfile.mkdtemp(prefix="spotter-kernels-")
+
+
+def kernel(function: F) -> F:
+    """Compile on first call and cache on disk. Kernels are serial and release the GIL."""
+    options = {"nogil": True, "cache": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    return cast(F, numba.njit(**options, no_cfunc_wrapper=True)(function))
+
+
+def helper(function: F) -> F:
+    """A function that only kernels call. It gets no Python wrapper, which shortens the first run."""
+    options = {"fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
+    return cast(F, numba.njit(**options, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+
+
+@intrinsic
+def _popcount(_context: Any, word: Any) -> Any:
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
+    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = target.make_array(signature.args[0])(target, builder, arguments[0]).data
+        byte, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, int32, int32, int32])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), byte)
+        builder.call(call, [address, int32(0), int32(3), int32(1)])
+        return target.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+popcount: Callable[[Any], int] = cast(Any, _popcount)
+"""The number of set bits in a 64-bit word."""
+prefetch: Callable[[Any, Any], None] = cast(Any, _prefetch)
+"""Start loading the element at a flat index. An index out of range does no harm."""

@@ -1,0 +1,86 @@
+"""The protocol that a method fulfils: describe pages, store them as tables, and match frames to them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from spotter.features.pyramid import Gray, Pyramid
+
+Arrays = Mapping[str, NDArray[Any]]
+"""Named arrays of plain numbers: all that a method may keep in a library."""
+
+Allocate = Callable[[str, tuple[int, ...], DTypeLike], NDArray[Any]]
+"""Gives a zeroed, writable array of a table being written, backed by its file rather than by memory."""
+
+MAX_TABLE_PAGES = 1 << 16
+"""A table numbers its pages from 0, in 16 bits."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stored table, and what its pages are called outside it."""
+
+    table: Arrays
+    pages: NDArray[np.int64]
+    """For each of the table's pages, its number outside, or -1 once it has been removed."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Places in a frame that look like places on pages, one a row."""
+
+    pages: NDArray[np.int64]
+    on_page: NDArray[np.float32]
+    """(n, 2) page fractions."""
+    in_frame: NDArray[np.float32]
+    """(n, 2) pixels of the whole frame."""
+    weights: NDArray[np.float32]
+    """What each match adds to its page's vote; 1 is an ordinary match."""
+    axes: NDArray[np.float32] | None = None
+    """(n, 2, 2) derivative of frame pixels by page fractions. With it, only matches that agree with a
+    neighbour vote. Without it, pages are ranked by the sum of their weights."""
+
+
+@dataclass
+class Query:
+    """A frame to search. The caller may change `explained` between one pass and the next."""
+
+    frame: Pyramid
+    sweep: int = 0
+    """Counts the searches of one video that found nothing, so that a method can look elsewhere."""
+    explained: Gray | None = None
+    """A small mask stretched over the frame: nonzero where a confirmed page lies. It may be ignored."""
+
+
+class Index(Protocol):
+    """An open set of tables. Several threads may search it at once."""
+
+    def search(self, query: Query) -> Iterator[Matches]:
+        """Yield passes of matches, likeliest first. The caller stops when it has seen enough."""
+
+
+class Method(Protocol):
+    """A way to recognise pages.
+
+    It is made as `Class(model, **options)`: `model` is None for a new library, and afterwards what that
+    library kept of `model` below. `options` are plain JSON values, kept in the library too.
+    """
+
+    @property
+    def model(self) -> Arrays:
+        """Fitted parameters, kept in each library so that refitting never breaks one."""
+
+    def describe(self, page: Gray) -> Arrays:
+        """One page's features as columns of equal length. `page` is as read, at 105 dpi or more."""
+
+    def pack(self, pages: Sequence[Arrays]) -> Arrays:
+        """Make a table of described pages, numbered from 0 in the order given."""
+
+    def merge(self, parts: Sequence[Part], allocate: Allocate) -> None:
+        """Write one table, through `allocate`, in which pages bear the numbers in `Part.pages`."""
+
+    def open(self, parts: Sequence[Part]) -> Index:
+        """Make tables searchable. Raises ValueError, KeyError or IndexError for a malformed one."""

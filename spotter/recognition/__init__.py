@@ -1,0 +1,1 @@
+"""From matches to confirmed pages, followed over time."""

@@ -1,0 +1,103 @@
+"""The records that users get: a page seen in a frame, and a frame's result."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from spotter.recognition.pose import Pose
+
+State = Literal["found", "tracked", "held"]
+
+
+class PageName(NamedTuple):
+    document: str
+    page: int
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    """A confirmed page and where it lies.
+
+    Page coordinates are fractions, (0, 0) at the top left corner and (1, 1) at the bottom right. Frame
+    coordinates are pixels, with centres at whole numbers.
+    """
+
+    id: str
+    document: str
+    page: int
+    state: State
+    confidence: float
+    alternatives: tuple[PageName, ...]
+    pose: Pose = field(repr=False)
+    size: tuple[int, int] = field(repr=False)
+    """Width and height of the frame."""
+
+    @property
+    def homography(self) -> NDArray[np.float64]:
+        """Maps page fractions to frame pixels."""
+        return self.pose.homography
+
+    @property
+    def mirrored(self) -> bool:
+        return self.pose.mirrored
+
+    @cached_property
+    def outline(self) -> NDArray[np.float64]:
+        """The page's corners in the frame, clipped to what lies in front of the camera."""
+        return self.pose.outline()
+
+    @cached_property
+    def region(self) -> NDArray[np.float64]:
+        """The polygon of the page that the frame shows."""
+        return self.pose.region(self.size)
+
+    def to_frame(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Map page fractions, of any shape (..., 2), to frame pixels, following bent paper."""
+        return self.pose.to_frame(points)
+
+    def to_page(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Map frame pixels, of any shape (..., 2), to page fractions, following bent paper."""
+        return self.pose.to_page(points)
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "document": self.document,
+            "page": self.page,
+            "state": self.state,
+            "confidence": round(self.confidence, 3),
+            "mirrored": self.mirrored,
+            "alternatives": [name._asdict() for name in self.alternatives],
+            "homography": self.homography.round(7).tolist(),
+            "outline": self.outline.round(2).tolist(),
+            "region": self.region.round(5).tolist(),
+        }
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one frame showed."""
+
+    source: str
+    frame: int
+    time: float
+    size: tuple[int, int]
+    ms: float
+    spots: tuple[Spot, ...]
+    age: float | None = None
+    """For a live source, the milliseconds since the frame arrived."""
+
+    def record(self) -> dict[str, Any]:
+        """The form that goes to JSON, MQTT and the browser."""
+        return {
+            "source": self.source,
+            "frame": self.frame,
+            "time": round(self.time, 6),
+            "size": list(self.size),
+            "ms": round(self.ms, 3),
+            **({} if self.age is None else {"age": round(self.age, 3)}),
+            "spots": [spot.record() for spot in self.spots],
+        }

@@ -1,0 +1,1 @@
+"""Frames in, messages and video out, on asyncio."""
