@@ -1,1 +1,47 @@
-"""."""
+"""Published methods and peers, found by name. None is imported until it is asked for."""
+
+import difflib
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+from spotter.errors import UsageError
+
+METHODS = {
+    "cells": "spotter.features.default:Cells",
+    "sift": "spotter.methods.peers:Sift",
+    "orb": "spotter.methods.peers:Orb",
+    "lisc": "spotter.methods.lisc:Lisc",
+    "fusion": "spotter.methods.fusion:Fusion",
+    "contour": "spotter.methods.fusion:Contour",
+    "zigzag": "spotter.methods.fusion:Zigzag",
+    "hc-esift": "spotter.methods.hc_esift:HcEsift",
+}
+"""Where each method that comes with spotter lives."""
+
+_PROTOCOL = ("describe", "pack", "merge", "open")
+
+
+def load(name: str) -> Any:
+    """The class of a method in `METHODS`, or of a user's own as `module:Class`.
+
+    The second form runs the module's code, so such a name must come from the user and never from a library.
+    """
+    if name in METHODS:
+        module, _, attribute = METHODS[name].partition(":")
+        return getattr(import_module(module), attribute)
+    module, _, attribute = name.partition(":")
+    if not all(word.isidentifier() for word in (*module.split("."), attribute)):
+        close = difflib.get_close_matches(name.lower(), METHODS, 1)
+        hint = f" (did you mean {close[0]}?)" if close else ""
+        raise UsageError(f"unknown method {name!r}{hint}: choose from {', '.join(METHODS)}, or module:Class")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # Last, so that a stray file there cannot shadow a dependency.
+    try:
+        found = getattr(import_module(module), attribute)
+    except Exception as error:
+        raise UsageError(f"cannot load the method {name}: {type(error).__name__}: {error}") from error
+    if missing := [verb for verb in _PROTOCOL if not hasattr(found, verb)]:
+        raise UsageError(f"{name} is not a method: it has no {', '.join(missing)}")
+    return found

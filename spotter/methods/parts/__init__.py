@@ -1,0 +1,1 @@
+"""Keypoints, descriptors and indexes, from which methods are composed."""
