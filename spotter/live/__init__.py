@@ -1,1 +1,1 @@
-"""."""
+"""Joins recognition to streams: sources in; lines, recordings, topics and the viewer out."""

@@ -1,0 +1,51 @@
+"""What an output of `watch` is told, and when."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from spotter.live.feed import Feed
+from spotter.recognition.spot import Result
+from streams.frame import Frame
+
+if TYPE_CHECKING:
+    from spotter.live.watcher import Watcher
+
+Record = dict[str, Any]
+Enricher = Callable[[Result, Record], None]
+"""Adds fields to a result's record in place, on the source's thread, before any sink sees it."""
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A frame and what it showed. Shared by all sinks, so none may change it."""
+
+    feed: Feed
+    frame: Frame
+    result: Result
+    record: Record
+
+
+class Sink:
+    """Override what you need. Everything but `process` and `finish` is called on the event loop."""
+
+    async def open(self, watcher: "Watcher") -> None:
+        """Before any source is read. Raising stops the watch."""
+
+    async def ready(self) -> None:
+        """Awaited before a recording is read. Live sources wait for nobody."""
+
+    def status(self, feed: Feed) -> None:
+        """`feed.status` has changed. In order with `show`; the last is always "ended"."""
+
+    def show(self, seen: Seen) -> None:
+        """Each result. Must not block."""
+
+    def process(self, seen: Seen) -> None:
+        """Each result, on its source's thread. Blocking slows a file and makes a live source drop frames."""
+
+    def finish(self, feed: Feed) -> None:
+        """On the source's thread, after its last `process`."""
+
+    async def close(self) -> None:
+        """After all sources have ended. Once `watcher.stopping` is set, take at most 0.4 s."""

@@ -1,0 +1,182 @@
+"""Runs sources side by side, each with its own thread and its own `Spotter`, and feeds the sinks."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack, nullcontext, suppress
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, Protocol
+
+from spotter.errors import SpotterError
+from spotter.live.feed import Feed, Status, name_for, unique_name
+from spotter.live.sink import Enricher, Seen, Sink
+from spotter.recognition.spot import Result, Spot
+from streams.frame import Frame, Pixels
+from streams.source import Gap, Source
+from streams.threads import in_daemon
+
+if TYPE_CHECKING:
+    from streams.broker import Connection
+
+log = logging.getLogger(__name__)
+
+_OPEN_FILES = 4  # Recordings read at once. Each has decoder threads of its own, so more gain nothing.
+_BACKLOG = 8  # Results that a source may be ahead of the event loop; each holds a frame.
+_GRACE = 0.25  # Seconds that a stopped source's thread gets. One stuck on a full pipe is left behind.
+
+
+class Recogniser(Protocol):
+    def update(self, frame: Pixels, time: float, /) -> Sequence[Spot]: ...
+
+    def reset(self) -> None: ...
+
+
+class Watcher:
+    """All methods are for the event loop's thread."""
+
+    def __init__(
+        self, recogniser: Callable[[], Recogniser], sinks: Sequence[Sink], enrich: Enricher | None = None
+    ) -> None:
+        self.feeds: list[Feed] = []
+        """The sources that all sinks hear of, in the order given."""
+        self.broker: Connection | None = None
+        """Set by the sink that publishes."""
+        self.errors: list[Exception] = []
+        """Why sources failed."""
+        self.stopping = asyncio.Event()
+        self._recogniser, self._sinks, self._enrich = recogniser, sinks, enrich
+        self._slots = asyncio.Semaphore(_OPEN_FILES)
+        self._tasks: dict[Feed, asyncio.Task[None]] = {}
+
+    def add(self, source: Source, name: str | None = None) -> Feed:
+        """Before `run`."""
+        feed = Feed(source, unique_name(name or name_for(source.label), [each.name for each in self.feeds]))
+        self.feeds.append(feed)
+        return feed
+
+    def attach(self, source: Source, sink: Sink) -> Feed:
+        """While running: watch a source for this sink alone, until the source is closed or the watch ends.
+
+        The sink is neither opened nor closed.
+        """
+        feed = Feed(source, unique_name(name_for(source.label), []))
+        self._start(feed, [sink])
+        return feed
+
+    def stop(self) -> None:
+        self.stopping.set()
+
+    async def run(self) -> None:
+        """Until every added source has ended, or `stop`."""
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._close, opened := list[Sink]())
+            for sink in self._sinks:
+                await sink.open(self)
+                opened.append(sink)
+            ended = asyncio.gather(
+                *[self._start(feed, self._sinks) for feed in self.feeds], return_exceptions=True
+            )
+            stopped = asyncio.ensure_future(self.stopping.wait())
+            stack.callback(stopped.cancel)
+            await asyncio.wait([ended, stopped], return_when=asyncio.FIRST_COMPLETED)
+
+    async def _close(self, sinks: Sequence[Sink]) -> None:
+        for feed in self._tasks:
+            feed.source.close()
+        if tasks := list(self._tasks.values()):
+            await asyncio.wait(tasks, timeout=_GRACE)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        await asyncio.gather(*(sink.close() for sink in sinks))
+
+    def _start(self, feed: Feed, sinks: Sequence[Sink]) -> asyncio.Task[None]:
+        task = self._tasks[feed] = asyncio.create_task(self._watch(feed, sinks))
+        task.add_done_callback(lambda _: self._tasks.pop(feed))
+        return task
+
+    async def _watch(self, feed: Feed, sinks: Sequence[Sink]) -> None:
+        reason = ""
+        try:
+            if not feed.source.live:
+                await asyncio.gather(*(sink.ready() for sink in sinks))
+            async with self._slots if feed.source.queues else nullcontext():
+                await _Worker(feed, sinks, self._recogniser, self._enrich).run()
+        except Exception as error:
+            expected = isinstance(error, SpotterError | OSError)
+            reason = str(error) if expected else f"{feed.source.label}: {error!r}"
+            log.error("%s", reason, exc_info=not expected)
+            self.errors.append(error)
+        finally:
+            _announce(feed, sinks, "ended", reason)
+
+
+def _announce(feed: Feed, sinks: Sequence[Sink], status: Status, reason: str = "") -> None:
+    if feed.status != "ended":
+        feed.status, feed.reason = status, reason
+        for sink in sinks:
+            sink.status(feed)
+
+
+class _Worker:
+    """One source's loop. It never waits for the event loop unless that is `_BACKLOG` results behind."""
+
+    def __init__(
+        self, feed: Feed, sinks: Sequence[Sink], recogniser: Callable[[], Recogniser], enrich: Enricher | None
+    ) -> None:
+        self._feed, self._sinks, self._recogniser, self._enrich = feed, sinks, recogniser, enrich
+        self._showing = [sink for sink in sinks if type(sink).show is not Sink.show]
+        self._room = threading.Semaphore(_BACKLOG)
+        self._loop = asyncio.get_running_loop()
+
+    async def run(self) -> None:
+        await asyncio.wrap_future(in_daemon(self._work))
+
+    def _work(self) -> None:
+        spotter, status, label = self._recogniser(), "waiting", self._feed.source.label
+        try:
+            for item in self._feed.source:
+                if not isinstance(item, Gap):
+                    if status == "lost":
+                        log.info("%s: frames are arriving", label)
+                    if status != "running":
+                        self._post(_announce, self._feed, self._sinks, status := "running")
+                    self._deliver(self._see(spotter, item))
+                elif status != "lost":
+                    log.warning("%s: %s; waiting for it", label, item.reason)
+                    spotter.reset()
+                    self._post(_announce, self._feed, self._sinks, status := "lost", item.reason)
+        finally:
+            self._feed.source.close()
+            for sink in self._sinks:
+                sink.finish(self._feed)
+
+    def _see(self, spotter: Recogniser, frame: Frame) -> Seen:
+        began = perf_counter()
+        spots = tuple(spotter.update(frame.luma, frame.time))
+        now = perf_counter()
+        ms, age = 1000 * (now - began), None if frame.arrived is None else 1000 * (now - frame.arrived)
+        result = Result(self._feed.source.label, frame.index, frame.time, frame.size, ms, spots, age)
+        record = result.record()
+        if self._enrich:
+            self._enrich(result, record)
+        self._feed.count(ms, age)
+        return Seen(self._feed, frame, result, record)
+
+    def _deliver(self, seen: Seen) -> None:
+        if self._showing:
+            self._room.acquire()
+            self._post(self._show, seen)
+        for sink in self._sinks:
+            sink.process(seen)
+
+    def _show(self, seen: Seen) -> None:
+        self._room.release()
+        if self._feed.status != "ended":
+            for sink in self._showing:
+                sink.show(seen)
+
+    def _post(self, call: Callable[..., None], *arguments: Any) -> None:
+        with suppress(RuntimeError):  # The loop has closed, and this thread was left behind.
+            self._loop.call_soon_threadsafe(call, *arguments)

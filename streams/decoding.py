@@ -1,0 +1,73 @@
+"""Decodes an open container, going on past damage."""
+
+import logging
+from collections.abc import Generator, Iterator
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from streams.clock import DEFAULT_RATE, Clock
+from streams.errors import StreamError
+from streams.frame import Frame
+from streams.pixels import Display, to_frame
+
+log = logging.getLogger(__name__)
+
+_TEXT_ART = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would play a text file as a film of a terminal.
+_SHORTFALL = 0.25  # Seconds by which a whole file's packets may end before its stated duration.
+
+
+class Decoder:
+    def __init__(self, container: InputContainer, label: str) -> None:
+        self._container, self._label = container, label
+        stream = container.streams.best("video")
+        if (
+            not isinstance(stream, av.VideoStream)
+            or stream.disposition & Disposition.attached_pic
+            or (stream.codec_context and stream.codec_context.name in _TEXT_ART)
+        ):
+            raise StreamError(f"{label}: not a video")
+        if stream.codec_context is None:
+            raise StreamError(f"{label}: its video format has no decoder")
+        self._stream = stream
+        self.rate = float(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
+        self._damaged = False
+        self._end = 0.0
+
+    def pictures(self) -> Iterator[tuple[av.VideoFrame, Display]]:
+        """Raises `av.FFmpegError` when reading fails. Packets that do not decode are passed over."""
+        stretch = float(self._stream.sample_aspect_ratio or 1)
+        for packet in self._container.demux():
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is not None and packet.time_base:
+                self._end = max(self._end, (stamp + (packet.duration or 0)) * float(packet.time_base))
+            if packet.stream is self._stream:
+                self._damaged |= packet.is_corrupt
+                for picture in self._decode(packet):
+                    yield picture, Display.of(picture, stretch)
+
+    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        try:
+            pictures = self._stream.decode(packet)
+        except av.FFmpegError:
+            self._damaged = True
+            return []
+        self._damaged |= any(picture.is_corrupt for picture in pictures)
+        return pictures
+
+    def frames(self) -> Generator[Frame, None, None]:
+        """Every frame of a recording, and a warning if some are missing."""
+        self._stream.thread_type = "AUTO"
+        clock, count, step = Clock(self._label), 0, 1 / self.rate
+        try:
+            for picture, display in self.pictures():
+                yield to_frame(picture, display, count, clock.tick(picture.time, step))
+                count += 1
+        except av.FFmpegError:
+            self._damaged = True
+        if not count:
+            raise StreamError(f"{self._label}: not a video, or cut off before its first frame")
+        stated = (self._container.duration or 0) / av.time_base
+        if self._damaged or 0 < self._end < stated - max(_SHORTFALL, 2 * step):
+            log.warning("%s: truncated or damaged; %d frames could be read", self._label, count)

@@ -1,0 +1,87 @@
+"""The frames of a video file, a folder of pictures or one picture, in order."""
+
+import logging
+import os
+import re
+from collections.abc import Callable, Collection, Generator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import av
+
+from streams.clock import DEFAULT_RATE
+from streams.decoding import Decoder
+from streams.errors import StreamError, cause
+from streams.frame import Frame, Pixels
+
+log = logging.getLogger(__name__)
+
+# A file is only a file: not a playlist of URLs, nor a pattern because its name has a % in it.
+_LOCAL = {"protocol_whitelist": "file", "pattern_type": "none"}
+
+
+@dataclass(frozen=True)
+class Stills:
+    """How picture files become pixels, so that frames in a folder decode as the caller's stills do."""
+
+    gray: Callable[[Path], Pixels]
+    colour: Callable[[Path], Pixels] | None = None
+    """Gives BGR, and is called only for frames whose colour is asked for."""
+    suffixes: Collection[str] = (".bmp", ".heic", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp")
+    errors: tuple[type[Exception], ...] = (OSError,)
+    """What `gray` raises for a bad file, with a message that names it."""
+
+
+def read_frames(
+    path: str | os.PathLike[str], stills: Stills | None = None, rate: float = DEFAULT_RATE
+) -> Generator[Frame, None, None]:
+    """Pictures need `stills`, and follow each other at `rate` a second. Raises `StreamError`."""
+    label, path = os.fspath(path), Path(path)
+    if stills and path.is_dir():
+        return _folder(label, stills, rate)
+    if stills and path.suffix.lower() in stills.suffixes and path.suffix.lower() != ".gif":
+        return _picture(path, stills)
+    return _video(label)
+
+
+def _video(label: str) -> Generator[Frame, None, None]:
+    try:
+        container = av.open(f"file:{label}", container_options=_LOCAL, metadata_errors="replace")
+    except OSError as error:
+        raise StreamError(f"{label}: {cause(error)}") from None
+    except av.FFmpegError:
+        raise StreamError(f"{label}: not a video, or cut off before its index was written") from None
+    with container:
+        yield from Decoder(container, label).frames()
+
+
+def _picture(path: Path, stills: Stills, index: int = 0, time: float = 0.0) -> Generator[Frame, None, None]:
+    try:
+        luma = stills.gray(path)
+    except stills.errors as error:
+        raise StreamError(str(error)) from None
+    yield Frame(index, time, luma, partial(stills.colour, path) if stills.colour else None)
+
+
+def _folder(label: str, stills: Stills, rate: float) -> Generator[Frame, None, None]:
+    try:
+        paths = [path for path in Path(label).iterdir() if path.suffix.lower() in stills.suffixes]
+    except OSError as error:
+        raise StreamError(f"{label}: {cause(error)}") from None
+    paths = sorted((path for path in paths if not path.name.startswith(".")), key=_natural)
+    unread = 0
+    for index, path in enumerate(paths):
+        try:
+            yield from _picture(path, stills, index, index / rate)
+        except StreamError as error:
+            log.warning("%s; frame skipped", error)
+            unread += 1
+    if unread == len(paths):
+        raise StreamError(f"{label}: the folder holds no readable pictures")
+
+
+def _natural(path: Path) -> tuple[list[str | int], str]:
+    """Puts frame2 before frame10."""
+    parts = re.split(r"([0-9]+)", path.stem.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
