@@ -1,1 +1,1 @@
-"""."""
+"""Measuring recognition: a simulated camera, manifests, scores and reports."""
