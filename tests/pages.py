@@ -1,6 +1,6 @@
 """Seeded synthetic pages, typeset as PDFs and rendered to arrays.
 
-A page is a function that draws on a reportlab canvas: `prose(3)`, `letter(1)`, `form(2)`, `drawing(5)`, `blank()`.
+A page is a function that draws on a canvas: `prose(3)`, `letter(1)`, `form(2)`, `drawing(5)`, `blank()`.
 `write_pdf(path, pages)` makes a document of them, and `render(page, dpi)` the grey picture of one.
 """
 

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from spotter.evaluation import degradation, scenery
 from spotter.evaluation.aiming import aim, sway
 from spotter.evaluation.geometry import Floats, Image, Mapping, Sheet, Truth, Viewpoint, open_book, project
-from spotter.evaluation.paper import covers_frame, draw_sheet
+from spotter.evaluation.paper import PIXEL_SIGMA, covers_frame, draw_sheet
 from spotter.evaluation.views import VIEWS, View, draw
 
 __all__ = [
@@ -72,10 +72,11 @@ class Scene:
         self.sheets, self.view, self._rng = sheets, view, rng
         self._colour = any(sheet.page.ndim == 3 for sheet in sheets)
         self._desk, self._lay = int(rng.integers(scenery.DESKS)) if desk is None else desk, rng.random(3)
-        self._defocus, self._noise = draw(view.defocus, rng), draw(view.noise, rng)
+        self._defocus = math.sqrt(max(draw(view.defocus, rng) ** 2 - PIXEL_SIGMA**2, 0))
+        self._noise = draw(view.noise, rng)
         self._quality = draw(view.quality, rng) if view.quality else None
         self._hand = rng.uniform(0, 2 * math.pi), rng.uniform(0.65, 0.95)
-        light = degradation.lighting(view.size, draw(view.shadow, rng), rng)
+        light = degradation.lighting(view.size, draw(view.exposure, rng), draw(view.shadow, rng), rng)
         self._light = np.asarray(cv2.cvtColor(light, cv2.COLOR_GRAY2BGR)) if self._colour else light
 
     def shot(

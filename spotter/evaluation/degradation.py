@@ -10,19 +10,18 @@ from spotter.evaluation.geometry import Image
 from spotter.evaluation.scenery import smooth_noise
 
 _LIGHT_CELLS = 64, 36  # Light varies slowly, so it is worked out small and enlarged.
-_WHITE = 0.78, 0.96  # Exposure leaves paper short of full white.
-_FLARE = 14  # And stray light keeps ink short of black.
+_FLARE = 14  # Stray light keeps ink short of black.
 _NOISE_SPREAD = 32  # The sigma at which noise is kept in bytes.
 _NOISE_SLACK = 1 << 20  # How many different places a frame's noise can start from.
 
 
-def lighting(size: tuple[int, int], shadow: float, rng: np.random.Generator) -> Image:
+def lighting(size: tuple[int, int], exposure: float, shadow: float, rng: np.random.Generator) -> Image:
     """Uneven light, and a cast shadow with a soft edge. 255 is full light."""
     uneven = smooth_noise(rng, (3, 2), _LIGHT_CELLS)
     shape = smooth_noise(rng, (4, 3), _LIGHT_CELLS)
     cast = np.tanh((shape - np.quantile(shape, rng.uniform(0.5, 0.75))) * rng.uniform(2, 8))
     darkness = cv2.normalize(cast + 0.3 * uneven, np.empty(0), 0, 1, cv2.NORM_MINMAX)
-    light = rng.uniform(*_WHITE) * (255 - _FLARE) * (1 - shadow * darkness)
+    light = exposure * (255 - _FLARE) * (1 - shadow * darkness)
     return np.asarray(cv2.resize(light.astype(np.uint8), size))
 
 

@@ -5,8 +5,9 @@ import numpy as np
 
 from spotter.evaluation.geometry import Floats, Image, Truth, frame_grid
 
-_HALVE_FROM = 1.8  # Page pixels to a frame pixel from which halving loses nothing that the frame can show.
-_PIXEL_SIGMA = 0.42  # The blur of a sensor's pixel, which keeps a shrunken page from aliasing.
+PIXEL_SIGMA = 0.5
+"""The blur, in frame pixels, that keeps a shrunken page from aliasing. It counts as part of the defocus."""
+_FILTERED_SHARE = 0.7  # A tilted page gets one filter, wide enough for this share of what is in view.
 _CROP_MARGIN = 32  # Page pixels kept around what is visible, for the filters to read.
 _MAP_STEP = 4  # Curl is solved at every fourth pixel; between them it is straight to 0.01 px.
 _GUTTER_SHADE = 0.4  # The light lost where paper has turned fully down.
@@ -49,19 +50,18 @@ def _texture(truth: Truth) -> tuple[Image, Floats]:
     texture = page[low[1] : high[1], low[0] : high[0]]
 
     on_page = np.abs(seen - 0.5).max(-1) <= 0.5
-    middle = np.median(grid[on_page] if on_page.any() else grid.reshape(-1, 2), axis=0)
-    steps = truth.to_page(middle + np.eye(2)) - truth.to_page(middle)
-    footprint = np.linalg.norm(steps, axis=0) * pixels
-    shrink = 1
-    while footprint.min() >= _HALVE_FROM * shrink and min(texture.shape[:2]) >= 2:
-        even = texture[: texture.shape[0] & ~1, : texture.shape[1] & ~1]
-        texture = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-        shrink *= 2
-    sigma = _PIXEL_SIGMA * np.sqrt(np.maximum((footprint / shrink) ** 2 - 1, 0.01))
+    places = grid[on_page] if on_page.any() else grid.reshape(-1, 2)
+    steps = truth.to_page(places[:, None] + np.eye(2)) - truth.to_page(places[:, None])
+    footprint = np.quantile(np.linalg.norm(steps, axis=1), _FILTERED_SHARE, axis=0) * pixels
+    shrink, variance = 1, 1 / 12
+    while footprint.min() >= 2 * shrink and texture.size:
+        texture = np.asarray(cv2.pyrDown(texture))  # Keeps the even pixels, after a blur of variance 1.
+        shrink, variance = 2 * shrink, (variance + 1) / 4
+    sigma = np.sqrt(np.maximum((PIXEL_SIGMA * footprint / shrink) ** 2 - variance, 0.01))
     if texture.size and sigma.max() > 0.3:
         across, down = (2 * int(np.ceil(2 * s)) + 1 for s in sigma)
         texture = np.asarray(cv2.GaussianBlur(texture, (across, down), sigma[0], sigmaY=sigma[1]))
-    scale, shift = pixels / shrink, -low / shrink - 0.5
+    scale, shift = pixels / shrink, -(low + 0.5) / shrink
     return texture, np.array([[scale[0], 0, shift[0]], [0, scale[1], shift[1]], [0, 0, 1]])
 
 

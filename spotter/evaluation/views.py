@@ -22,6 +22,8 @@ class View:
     """Gaussian sigma, in pixels."""
     smear: Range = (0, 5)
     """Length of the motion blur, in pixels."""
+    exposure: Range = (0.78, 0.96)
+    """How near to full white the best-lit paper is."""
     shadow: Range = (0.05, 0.35)
     """The share of the light that the darkest part loses."""
     noise: Range = (1.5, 4)

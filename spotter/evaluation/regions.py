@@ -1,0 +1,59 @@
+"""Polygons on a page, in page fractions, and how much they overlap."""
+
+import cv2
+import numpy as np
+
+from spotter.evaluation.geometry import Floats
+
+
+def box(left: float, top: float, right: float, bottom: float) -> Floats:
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
+
+
+def _parts(rows: tuple[str, ...]) -> dict[str, Floats]:
+    return {
+        f"{row} {side}": box(x / 2, y / len(rows), (x + 1) / 2, (y + 1) / len(rows))
+        for y, row in enumerate(rows)
+        for x, side in enumerate(("left", "right"))
+    }
+
+
+PAGE = box(0, 0, 1, 1)
+QUARTERS = _parts(("top", "bottom"))
+SIXTHS = _parts(("top", "middle", "bottom"))
+
+
+def _signed_area(polygon: Floats) -> float:
+    (x, y), (next_x, next_y) = polygon.T, np.roll(polygon, -1, 0).T
+    return float(x @ next_y - y @ next_x) / 2
+
+
+def area(polygon: Floats) -> float:
+    return abs(_signed_area(polygon))
+
+
+def shared_area(spotted: Floats, true: Floats) -> float:
+    """The true region may have any shape. A spotted one is a frame's shadow on a page, so it is convex."""
+    if len(spotted) < 3:
+        return 0
+    hull = spotted[cv2.convexHull(spotted.astype(np.float32), returnPoints=False).ravel()]
+    for start, (dx, dy) in zip(hull, np.roll(hull, -1, 0) - hull, strict=True):
+        inside = (true - start) @ (-dy, dx)
+        kept = []
+        for i in range(len(true)):
+            if inside[i - 1] * inside[i] < 0:
+                kept.append(true[i] + (true[i - 1] - true[i]) * inside[i] / (inside[i] - inside[i - 1]))
+            if inside[i] >= 0:
+                kept.append(true[i])
+        true = np.array(kept).reshape(-1, 2)
+    return area(true)
+
+
+def overlap(spotted: Floats, true: Floats) -> float:
+    """The share of the spotted region that lies in the true one."""
+    return shared_area(spotted, true) / whole if (whole := area(spotted)) else 0
+
+
+def jaccard(spotted: Floats, true: Floats) -> float:
+    shared = shared_area(spotted, true)
+    return shared / (area(spotted) + area(true) - shared) if shared else 0
