@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.ink import INK_PIXELS, fit_ink
+from spotter.features.kernel import helper, kernel
 from spotter.features.method import Arrays, Index, Matches, Part, Query
 from spotter.features.pyramid import Gray
 from spotter.methods.columns import Columns, join
@@ -22,6 +23,7 @@ Rows = NDArray[np.int64]
 _INK_DPI = 105
 _NEAR_ENOUGH = 1.3  # Ratio of areas within which resampling a page would only blur it.
 _FRAME_PIXELS = 1920 * 1080  # Larger frames and photographs are first brought down to this.
+_SCRAMBLE = 0x2545F4914F6CDD1D  # Odd, with well-mixed bits.
 _PLACE_STEPS = 65535  # A place is two 16-bit page fractions.
 
 
@@ -87,8 +89,16 @@ class Composed(Columns):
         found = self.frame_features(image)
         return replace(found, points=rescaled(found.points, image, frame))
 
+    def sheets(self, image: Gray) -> int:
+        """How many ordinary pages an image amounts to, so that a large sheet gets more features."""
+        return max(round(image.size / self._page_pixels), 1)
+
+    @property
+    def _page_pixels(self) -> float:
+        return INK_PIXELS * (self.dpi / _INK_DPI) ** 2
+
     def _page_scale(self, page: Gray) -> float:
-        wanted = INK_PIXELS * (self.dpi / _INK_DPI) ** 2
+        wanted = self._page_pixels
         if page.size > _NEAR_ENOUGH * wanted:  # Either a fine scan or a large sheet: its ink tells which.
             wanted = min(wanted * max(fit_ink(page).size / INK_PIXELS, 1), page.size)
         return 1 if 1 / _NEAR_ENOUGH <= wanted / page.size <= _NEAR_ENOUGH else math.sqrt(wanted / page.size)
@@ -106,16 +116,33 @@ class _Opened:
             return
         asked, rows = self.find(found.vectors)
         pages, places, points = self.pages[rows].astype(np.int64), self.places[rows], found.points[asked]
-        kept = _one_to_one(pages, places, points)
+        kept = np.flatnonzero(_one_to_one(pages, places, points.view(np.int64).ravel()))
         on_page = places[kept].view(np.uint16).reshape(-1, 2) / np.float32(_PLACE_STEPS)
         yield Matches(pages[kept], on_page, points[kept], np.ones(len(kept), np.float32))
 
 
-def _one_to_one(pages: Rows, places: NDArray[np.uint32], points: Points) -> Rows:
+@kernel
+def _one_to_one(pages: Rows, places: NDArray[np.uint32], points: Rows) -> NDArray[np.bool_]:
     """On each page, only the first vote of a frame's point and of a page's point counts (section 4.3.2)."""
-    point_ids = np.unique(points.view(np.int64)[:, 0], return_inverse=True)[1]
-    kept = np.unique(pages << 32 | point_ids, return_index=True)[1]
-    return kept[np.unique(pages[kept] << 32 | places[kept], return_index=True)[1]]
+    bits = 2
+    while 1 << bits < 2 * len(pages):
+        bits += 1
+    by_point, by_place = np.zeros(1 << bits, np.int32), np.zeros(1 << bits, np.int32)
+    kept = np.zeros(len(pages), np.bool_)
+    for row in range(len(pages)):
+        point, place = _slot(by_point, bits, pages, points, row), _slot(by_place, bits, pages, places, row)
+        if not by_point[point] and not by_place[place]:
+            by_point[point], by_place[place], kept[row] = row + 1, row + 1, True
+    return kept
+
+
+@helper
+def _slot(slots: NDArray[np.int32], bits: int, pages: Rows, values: NDArray[Any], row: int) -> int:
+    """Where a row's page and value are, or belong, in an open-addressed set of rows counted from 1."""
+    slot = (pages[row] * _SCRAMBLE + values[row]) * _SCRAMBLE >> 64 - bits & (1 << bits) - 1
+    while slots[slot] and (pages[slots[slot] - 1] != pages[row] or values[slots[slot] - 1] != values[row]):
+        slot = slot + 1 & (1 << bits) - 1
+    return slot
 
 
 def column(table: Arrays, name: str, dtype: Any, *width: int) -> NDArray[Any]:

@@ -27,11 +27,8 @@ class KdTrees:
         return {"vectors": vectors}
 
     def build(self, table: Arrays) -> Search:
-        vectors = table["vectors"]
-        if vectors.ndim != 2 or not vectors.size or (vectors.dtype.kind == "f" and not _finite(vectors)):
-            raise ValueError("the stored vectors are damaged")
         forest = {"algorithm": _KD_TREES, "trees": self.trees}
-        return _Flann(vectors.astype(np.float32), table["places"], forest, self.checks, self.ratio**2)
+        return _Flann(floats(table["vectors"]), table["places"], forest, self.checks, self.ratio**2)
 
 
 @dataclass(frozen=True)
@@ -57,9 +54,15 @@ class Lsh:
         return _Flann(vectors, table["places"], tables, 0, self.ratio)
 
 
-def _finite(vectors: NDArray[Any]) -> bool:
-    """Whether even squared distances stay finite in float32."""
-    return bool(vectors.min() > -1e15 and vectors.max() < 1e15)
+def floats(vectors: NDArray[Any]) -> NDArray[np.float32]:
+    """Stored vectors, once it is known that even their squared distances are finite."""
+    if (
+        vectors.ndim != 2
+        or not vectors.size
+        or not -1e15 < float(vectors.min()) <= float(vectors.max()) < 1e15
+    ):
+        raise ValueError("descriptors must be rows of finite numbers")
+    return np.ascontiguousarray(vectors, np.float32)
 
 
 class _Flann:
