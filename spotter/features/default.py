@@ -1,0 +1,94 @@
+"""The default method, `cells`: SSKSRIF cells with an appearance signature, in a hash table."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from spotter.errors import UsageError
+from spotter.features import table
+from spotter.features.cells import describe_cells, find_cells
+from spotter.features.codes import Projection
+from spotter.features.ink import INK_PIXELS
+from spotter.features.keypoints import Singles
+from spotter.features.levels import frame_levels, page_levels
+from spotter.features.method import Allocate, Arrays, Matches, Part, Query
+from spotter.features.places import match, pack_places
+from spotter.features.pyramid import Gray
+
+PAGE_CELLS = 1900
+"""Stored for a page of ordinary size, at most."""
+_PROBES = 8
+_SHORTEST_KEY = 20
+_FRAME_CELLS = 1500  # Looked up at one level, at most.
+_PATCH = 48  # Pixels. Cells compete for a place in the table only with others this near.
+
+
+class Cells:
+    name = "cells"
+    wants_ink = True
+
+    def __init__(self, model: Arrays | None = None, **options: object) -> None:
+        if options:
+            raise UsageError(f"the method 'cells' has no options, but was given {', '.join(options)}")
+        self._projection = Projection(model)
+
+    @property
+    def model(self) -> Arrays:
+        return self._projection.model
+
+    def describe(self, page: Gray) -> Arrays:
+        """`page` is the ink. Keeps the cells that are likeliest to recur, spread over the whole page."""
+        levels = [(find_cells(level), step) for level, step in page_levels(page)]
+        share = PAGE_CELLS * page.size / INK_PIXELS / max(sum(len(mesh.frames) for mesh, _ in levels), 1)
+        columns = []
+        for mesh, step in levels:
+            frames = mesh.frames[_best_nearby(mesh.frames, mesh.traits @ self._projection.survival, share)]
+            codes = self._projection.encode(describe_cells(mesh.response, frames))
+            places = pack_places(frames, codes.turns[:, 0], step, page.shape)
+            columns.append((codes.keys[:, 0].astype(np.uint32), codes.signatures[:, 0], places))
+        keys, signatures, places = (np.concatenate(column) for column in zip(*columns, strict=True))
+        # A cell that recurs all over its own page says nothing about where the camera is.
+        _, which, repeats = np.unique(keys, return_inverse=True, return_counts=True)
+        kept = repeats[which] <= 3
+        aspects = np.full(kept.sum(), page.shape[0] / page.shape[1], np.float32)
+        return {"keys": keys[kept], "signatures": signatures[kept], "places": places[kept], "aspects": aspects}
+
+    def pack(self, pages: Sequence[Arrays]) -> Arrays:
+        return table.pack(pages)
+
+    def merge(self, parts: Sequence[Part], allocate: Allocate) -> None:
+        table.merge(parts, allocate)
+
+    def open(self, parts: Sequence[Part]) -> "CellIndex":
+        return CellIndex(self._projection, [table.Table.of(part) for part in parts])
+
+
+def _best_nearby(frames: Singles, scores: Singles, share: float) -> np.ndarray:
+    """The best `share` of the cells in each patch, so that a close-up of faint print still finds some."""
+    if share >= 1:
+        return np.arange(len(frames))
+    patches = (frames[:, :2] // _PATCH).astype(np.int64) @ [1, 1 << 12]
+    order = np.argsort(patches * 64.0 - scores)
+    _, starts, sizes = np.unique(patches[order], return_index=True, return_counts=True)
+    return order[np.arange(len(order)) < np.repeat(starts + share * sizes, sizes)]
+
+
+class CellIndex:
+    def __init__(self, projection: Projection, tables: list[table.Table]) -> None:
+        self._projection, self._tables = projection, tables
+        # By pages, not stored cells, so that answers do not depend on when removed ones are purged.
+        pages = sum(int((t.pages >= 0).sum()) for t in tables)
+        self._key_bits = max(table.bits_for(pages * PAGE_CELLS * 3 // 4), _SHORTEST_KEY)
+
+    def search(self, query: Query) -> Iterator[Matches]:
+        for level, step in frame_levels(query.frame, query.sweep):
+            mesh = find_cells(level, query.explained)
+            frames = mesh.frames
+            if len(frames) > _FRAME_CELLS:
+                frames = frames[np.argpartition(-(mesh.traits @ self._projection.survival), _FRAME_CELLS)[:_FRAME_CELLS]]
+            probes = self._projection.encode(describe_cells(mesh.response, frames), _PROBES, self._key_bits)
+            hits, counts = np.empty((len(frames) * table.MOST_HITS, 5), np.int64), np.zeros(len(frames), np.int64)
+            used = 0
+            for part in self._tables:
+                used = part.look_up(probes, self._key_bits, hits, used, counts)
+            yield match(hits[:used], probes, frames, step)

@@ -1,0 +1,45 @@
+"""The sizes at which pages and frames are described."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from spotter.features.pyramid import Gray, Pyramid
+
+_SMALLEST_PAGE = 10_000  # Pixels of a page's coarsest level: an ordinary page about 150 px long.
+
+# Frame levels in half-octaves below a reference of 720p, likeliest first. An ordinary page's levels lie an
+# octave apart, so the first two between them settle most views; the others reach close-ups, small
+# pages in large scenes, and print that is only distinct at the finest level of its page.
+_REFERENCE = 1280 * 720
+_ORDER = (5, 4, 6, 3, 7, 2)
+_SMALLEST_FRAME = 2_000
+
+
+def page_levels(ink: Gray) -> Iterator[tuple[Gray, float]]:
+    """Each level, with the size of its pixels in the ink's."""
+    pyramid = Pyramid(ink)
+    for n in range(1, max(int(math.log(ink.size / _SMALLEST_PAGE, 4)), 1) + 1):
+        yield pyramid.level(n), 2.0**n
+
+
+def frame_levels(frame: Pyramid, sweep: int) -> Iterator[tuple[Gray, tuple[float, float]]]:
+    """Each level, with the size of its pixels in the frame's. Successive sweeps fall between the earlier."""
+    excess = round(math.log2(frame.width * frame.height / _REFERENCE))
+    between = (0.0, 0.5, 0.25, -0.25)[sweep % 4]
+    for half_octaves in _ORDER:
+        octaves = (half_octaves + excess + between) / 2
+        if frame.width * frame.height >= _SMALLEST_FRAME * 4**octaves and octaves >= -0.5:
+            yield shrink(frame, octaves)
+
+
+def shrink(frame: Pyramid, octaves: float) -> tuple[Gray, tuple[float, float]]:
+    n = max(math.floor(octaves), 0)
+    level = frame.level(n)
+    height, width = level.shape
+    if octaves != n:
+        size = max(round(width * 2 ** (n - octaves)), 1), max(round(height * 2 ** (n - octaves)), 1)
+        level = np.asarray(cv2.resize(level, size, interpolation=cv2.INTER_LINEAR), np.uint8)
+    return level, (2**n * width / level.shape[1], 2**n * height / level.shape[0])

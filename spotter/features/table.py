@@ -1,0 +1,198 @@
+"""The default method's hash table: cells sorted by key, under a directory of the keys' first bits.
+
+    directory   uint32   where each bucket starts; 2**d + 1 entries, d from 16 to 24
+    tails       uint8    the last 8 bits of each key
+    codes       uint64   the signature, above the page's number in the low 16 bits
+    places      uint16   three a cell: where it lies on its page (see `places.py`)
+    aspects     float32  each page's height over its width
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spotter.features.codes import KEY_BITS, Probes, Words
+from spotter.features.kernel import helper, kernel, popcount, prefetch
+from spotter.features.method import Allocate, Arrays, Part
+from spotter.features.pyramid import frozen
+
+Integers = NDArray[np.int64]
+
+MOST_DISTANT = 11
+"""Signature bits in which a match may differ."""
+MOST_HITS = 64
+"""Kept for one cell: enough to list the copies and near-copies of a page."""
+
+_SHORTEST_DIRECTORY = KEY_BITS - 8
+_BUCKET = 6  # Cells to a bucket on average, at most: about one cache line.
+_LONGEST_SCAN = 192  # Longer buckets hold rules, staves and dot leaders, which tell no page from another.
+_AHEAD = 24  # Probes between asking memory for something and needing it.
+
+
+def bits_for(cells: int) -> int:
+    """The length of key that spreads this many cells thinly."""
+    return min(max((cells // _BUCKET).bit_length(), _SHORTEST_DIRECTORY), KEY_BITS)
+
+
+def pack(pages: Sequence[Arrays]) -> Arrays:
+    """`pages` have the columns `keys`, `signatures`, `places` and `aspects`."""
+
+    def column(name: str, empty: NDArray[np.generic]) -> NDArray[np.generic]:
+        return np.concatenate([empty, *(page[name] for page in pages)])
+
+    keys = np.asarray(column("keys", np.empty(0, np.uint32)), np.int64)
+    numbers = np.repeat(np.arange(len(pages), dtype=np.uint64), [len(page["keys"]) for page in pages])
+    order = np.sort(keys << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+    bits = bits_for(len(keys))
+    sizes = np.bincount(keys >> KEY_BITS - bits, minlength=1 << bits)
+    return {
+        "directory": np.concatenate([[0], np.cumsum(sizes)]).astype(np.uint32),
+        "tails": keys[order].astype(np.uint8),
+        "codes": (np.asarray(column("signatures", np.empty(0, np.uint64)), np.uint64) << 16 | numbers)[order],
+        "places": column("places", np.empty((0, 3), np.uint16))[order],
+        "aspects": np.array([page["aspects"][0] if len(page["aspects"]) else 1 for page in pages], np.float32),
+    }
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table whose shapes have been checked. Kernels check the values as they read them."""
+
+    directory: NDArray[np.uint32]
+    tails: NDArray[np.uint8]
+    codes: Words
+    places: NDArray[np.uint16]
+    aspects: NDArray[np.float32]
+    pages: Integers
+    bits: int
+
+    @classmethod
+    def of(cls, part: Part) -> "Table":
+        cells, bits = part.table["codes"].size, (part.table["directory"].size - 1).bit_length() - 1
+        if not _SHORTEST_DIRECTORY <= bits <= KEY_BITS:
+            raise ValueError("the table's directory has the wrong length")
+
+        def checked(name: str, kind: type, *shape: int) -> NDArray:
+            if part.table[name].dtype != kind or part.table[name].shape != shape:
+                raise ValueError(f"the table's {name} have the wrong type or shape")
+            return frozen(part.table[name])
+
+        return cls(
+            checked("directory", np.uint32, (1 << bits) + 1),
+            checked("tails", np.uint8, cells),
+            checked("codes", np.uint64, cells),
+            checked("places", np.uint16, cells, 3),
+            checked("aspects", np.float32, len(part.pages)),
+            frozen(part.pages.astype(np.int64)),
+            bits,
+        )
+
+    def look_up(self, probes: Probes, key_bits: int, hits: Integers, used: int, counts: Integers) -> int:
+        """Append rows of (probe, distance, page, place, aspect) to `hits`, counting them by cell."""
+        return _look_up(
+            self.directory, self.bits, self.tails, self.codes, self.places, self.aspects, self.pages,
+            probes.keys, probes.signatures, key_bits, hits, used, counts,
+        )  # fmt: skip
+
+
+def merge(parts: Sequence[Part], allocate: Allocate) -> None:
+    """Merge a slice of the key space at a time, so that memory holds only that and files are read in order."""
+    tables = [Table.of(part) for part in parts]
+    cells = sum(_count_live(table.codes, table.pages) for table in tables)
+    bits = bits_for(cells)
+    directory = allocate("directory", ((1 << bits) + 1,), np.uint32)
+    tails, codes = allocate("tails", (cells,), np.uint8), allocate("codes", (cells,), np.uint64)
+    places = allocate("places", (cells, 3), np.uint16)
+    aspects = allocate("aspects", (max((int(t.pages.max(initial=-1)) for t in tables), default=-1) + 1,), np.float32)
+    for table in tables:
+        aspects[table.pages[table.pages >= 0]] = table.aspects[table.pages >= 0]
+    span, start = 1 << KEY_BITS - 6, 0
+    for first in range(0, 1 << KEY_BITS, span):
+        cursors = np.zeros(span + 1, np.int64)
+        for writing in (False, True):
+            for t in tables:
+                _deal(t.directory, t.bits, t.tails, t.codes, t.places, t.pages, first, cursors, writing, tails, codes, places)
+            if not writing:
+                cursors = start + np.cumsum(cursors) - cursors
+                start, shift = int(cursors[-1]), KEY_BITS - bits
+                directory[first >> shift : (first + span >> shift) + 1] = cursors[:: 1 << shift]
+
+
+@kernel
+def _count_live(codes: Words, pages: Integers) -> int:
+    count = 0
+    for code in codes:
+        page = np.int64(code) & 0xFFFF
+        count += page < len(pages) and pages[page] >= 0
+    return count
+
+
+@kernel
+def _deal(
+    directory: NDArray[np.uint32], bits: int, tails: NDArray[np.uint8], codes: Words,
+    places: NDArray[np.uint16], pages: Integers, first: int, cursors: Integers, writing: bool,
+    new_tails: NDArray[np.uint8], new_codes: Words, new_places: NDArray[np.uint16],
+) -> None:  # fmt: skip
+    """Advance the cursor of each live cell's key, and if `writing`, first copy the cell to where it points."""
+    shift = KEY_BITS - bits
+    for bucket in range(first >> shift, first + len(cursors) - 1 >> shift):
+        for at in range(np.int64(directory[bucket]), min(np.int64(directory[bucket + 1]), len(codes))):
+            code = np.int64(codes[at])
+            page = code & 0xFFFF
+            if page >= len(pages) or pages[page] < 0:
+                continue
+            slot = (bucket << shift | tails[at] & (1 << shift) - 1) - first
+            to = cursors[slot]
+            cursors[slot] += 1
+            if writing and to < len(new_codes):
+                new_tails[to], new_codes[to] = tails[at], code - page + pages[page]
+                for k in range(3):
+                    new_places[to, k] = places[at, k]
+
+
+@helper
+def _bucket(directory: NDArray[np.uint32], bits: int, key: int, key_bits: int, cells: int) -> tuple[int, int]:
+    finer = max(bits - key_bits, 0)
+    first = key >> KEY_BITS - bits + finer << finer
+    return np.int64(directory[first]), min(np.int64(directory[first + (1 << finer)]), cells)
+
+
+@kernel
+def _look_up(
+    directory: NDArray[np.uint32], bits: int, tails: NDArray[np.uint8], codes: Words,
+    places: NDArray[np.uint16], aspects: NDArray[np.float32], pages: Integers,
+    cell_keys: Integers, cell_signatures: Words, key_bits: int, hits: Integers, used: int, counts: Integers,
+) -> int:  # fmt: skip
+    keys, signatures, first_hit = cell_keys.reshape(-1), cell_signatures.reshape(-1), used
+    # A small table's buckets mix keys that a large one keeps apart. Both must give the same matches.
+    unsorted = (1 << KEY_BITS - bits) - (1 << KEY_BITS - key_bits) if key_bits > bits else 0
+    for i in range(-2 * _AHEAD, len(keys)):
+        if i + 2 * _AHEAD < len(keys):
+            prefetch(directory, keys[i + 2 * _AHEAD] >> KEY_BITS - bits)
+        if 0 <= i + _AHEAD < len(keys):
+            start, end = _bucket(directory, bits, keys[i + _AHEAD], key_bits, len(codes))
+            prefetch(codes, start)
+            prefetch(codes, min(start + 8, end - 1))
+            prefetch(codes, min(start + 16, end - 1))
+        if i < 0:
+            continue
+        start, end = _bucket(directory, bits, keys[i], key_bits, len(codes))
+        for at in range(start, min(end, start + _LONGEST_SCAN)):
+            code = codes[np.uint64(at)]
+            distance = popcount(code >> np.uint64(16) ^ signatures[i])
+            if distance > MOST_DISTANT or (unsorted and (tails[at] ^ keys[i]) & unsorted):
+                continue
+            page, cell = np.int64(code) & 0xFFFF, i // cell_keys.shape[1]
+            if page < len(pages) and pages[page] >= 0 and counts[cell] < MOST_HITS and used < len(hits):
+                hits[used, 0], hits[used, 1], hits[used, 2], hits[used, 3] = i, distance, page, at
+                prefetch(places, 3 * at)
+                counts[cell] += 1
+                used += 1
+    for hit in range(first_hit, used):
+        page, at = hits[hit, 2], hits[hit, 3]
+        hits[hit, 2] = pages[page]
+        hits[hit, 3] = np.int64(places[at, 0]) | np.int64(places[at, 1]) << 16 | np.int64(places[at, 2]) << 32
+        hits[hit, 4] = aspects[page] * 65536 if 1e-3 < aspects[page] < 1e3 else 65536
+    return used
