@@ -55,6 +55,8 @@ class Composed(Columns):
 
     dpi = option(105, 50, 400)
     """Pages are described at this resolution, or what amounts to it for their size of print."""
+    page_blur = option(0.0, 0.0, 8.0)
+    """Pages are blurred by this sigma, as a camera would, so that their ink breaks and joins alike."""
     frame_scale = option(1.0, 0.1, 2.0)
     """Frames are resized by this before they are described."""
 
@@ -71,6 +73,8 @@ class Composed(Columns):
 
     def describe(self, page: Gray) -> Arrays:
         image = resized(page, self._page_scale(page))
+        if self.page_blur:
+            image = np.asarray(cv2.GaussianBlur(image, (0, 0), self.page_blur))
         found = self.features(image)
         fractions = (np.reshape(found.points, (-1, 2)) + 0.5) / image.shape[::-1]
         places = np.rint(fractions.clip(0, 1) * _PLACE_STEPS).astype(np.uint16, order="C")
@@ -118,7 +122,8 @@ class _Opened:
         pages, places, points = self.pages[rows].astype(np.int64), self.places[rows], found.points[asked]
         kept = np.flatnonzero(_one_to_one(pages, places, points.view(np.int64).ravel()))
         on_page = places[kept].view(np.uint16).reshape(-1, 2) / np.float32(_PLACE_STEPS)
-        yield Matches(pages[kept], on_page, points[kept], np.ones(len(kept), np.float32))
+        weights = 1 / np.bincount(asked)[asked[kept]]  # A descriptor's matches share its one vote.
+        yield Matches(pages[kept], on_page, points[kept], weights.astype(np.float32))
 
 
 @kernel

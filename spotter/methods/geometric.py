@@ -20,7 +20,7 @@ _DETECTORS = {"extrema": detectors.extrema, "sift": detectors.sift, "orb": detec
 class Geometric(Composed):
     """Subclasses give `descriptors`."""
 
-    dpi = 200
+    dpi, page_blur = 200, 1.0
     keypoints = option("letters", *_CENTROIDS, *_DETECTORS)
     sampling = option("global", *SAMPLINGS)
     share = option(0.5, 0.01, 1.0)

@@ -22,7 +22,7 @@ _MARGIN = 32  # Pixels of context around the graphics, for the descriptors at th
 
 
 class Layers(SiftHash):
-    dpi, frame_scale = 200, 1.0
+    dpi, page_blur, frame_scale = 200, 1.0, 1.0
     n = option(6, 3, 12)
     m = option(4, 3, 10)
 

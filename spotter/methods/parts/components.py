@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from spotter.features.pyramid import Gray
 from spotter.methods.parts.keypoints import Keypoints
 
-_SMOOTH = 0.7  # Sigma that quiets sensor noise, and makes a rendered page more like a photographed one.
-_WINDOW = 15  # Pixels over which the threshold adapts: about a letter at 200 dpi.
-_INK = 0.85  # Ink is darker than this share of its surroundings.
+_SMOOTH = 0.8  # Sigma that quiets sensor noise.
+_WINDOW = 9  # Pixels over which the threshold adapts: half a letter at 200 dpi, so that hairlines count.
+_INK = 0.95  # Ink is darker than this share of its surroundings.
 _SPECK = 6  # Components of fewer pixels are noise.
 _GRAPHIC = 8.0  # A component longer than this many letters is a rule or a drawing.
 _WORD_BLUR = 0.3  # Sigma, in letter sizes, that joins the letters of a word and keeps words apart.
