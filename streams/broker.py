@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import secrets
 import socket
 import ssl
@@ -19,6 +20,8 @@ from streams.errors import StreamError, cause
 from streams.urls import redact, scheme
 
 log = logging.getLogger(__name__)
+
+Session = Callable[[aiomqtt.Client], Awaitable[None]]
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _TIMEOUT = 5.0  # Seconds without an answer after which the broker counts as frozen.
@@ -73,7 +76,7 @@ class BrokerAddress:
 
 
 class Connection:
-    """`ca` is a PEM file of authorities to trust in place of the system's. `will` is a topic and its payload."""
+    """`ca` is a PEM file of authorities to trust in place of the system's. `will` is (topic, payload)."""
 
     def __init__(
         self, address: BrokerAddress, ca: str | None = None, will: tuple[str, str] | None = None
@@ -88,16 +91,16 @@ class Connection:
         except OSError as error:
             raise StreamError(f"{ca}: {cause(error)}") from None
 
-    async def run(self, session: Callable[[aiomqtt.Client], Awaitable[None]]) -> None:
+    async def run(self, session: Session) -> None:
         """Call `session` on each new connection, until it returns.
 
         It should read `client.messages`, since that is where a lost connection raises `MqttError`.
         """
         backoff, complaint = Backoff(), None
-        while True:
-            began = None
+        while not cancelled():
+            began, client = None, self._client()
             try:
-                async with self._client() as client:
+                async with client:
                     began = monotonic()
                     if complaint:
                         log.info("%s: connected", self.address)
@@ -105,23 +108,23 @@ class Connection:
                     await self._use(client, session)
                     return
             except* aiomqtt.MqttError as errors:
-                reason = "connection lost" if began else str(errors.exceptions[0])
-                refused = isinstance(errors.exceptions[0], aiomqtt.MqttCodeError)
-                if complaint is None or (refused and reason != complaint):
+                refused = not began and isinstance(errors.exceptions[0], aiomqtt.MqttCodeError)
+                reason = "connection lost" if began else re.sub(r"^\[.*?\] ", "", str(errors.exceptions[0]))
+                if (complaint is None or (refused and reason != complaint)) and not cancelled():
                     log.warning("%s: %s; trying again", self.address, reason)
                     complaint = reason
-            await asyncio.sleep(backoff.after(monotonic() - began if began else 0))
+            finally:
+                _hang_up(client)
+            if not cancelled():
+                await asyncio.sleep(backoff.after(monotonic() - began if began else 0))
+        raise asyncio.CancelledError
 
-    async def _use(
-        self, client: aiomqtt.Client, session: Callable[[aiomqtt.Client], Awaitable[None]]
-    ) -> None:
+    async def _use(self, client: aiomqtt.Client, session: Session) -> None:
         self.connected.set()
         try:
             await session(client)
         except BaseException:
-            # Hang up with no goodbye: the broker then sends the will, and a frozen one is not waited for.
-            with suppress(OSError, AttributeError):
-                socket.socket.shutdown(client._client.socket(), socket.SHUT_RDWR)  # type: ignore[arg-type]
+            _hang_up(client)
             raise
         finally:
             self.connected.clear()
@@ -141,3 +144,18 @@ class Connection:
             logger=_QUIET,
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
         )
+
+
+def cancelled() -> bool:
+    """Whether this task is to end. aiomqtt's waits can swallow the cancellation itself."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
+def _hang_up(client: aiomqtt.Client) -> None:
+    """With no goodbye, so that the broker sends the will and a frozen one is not waited for."""
+    if isinstance(link := client._client.socket(), socket.socket):
+        with suppress(OSError):
+            socket.socket.shutdown(link, socket.SHUT_RDWR)  # Beneath TLS, if there is any.
+    # Or asyncio reports the loss once more, with a traceback.
+    client._disconnected.add_done_callback(lambda ended: ended.cancelled() or ended.exception())

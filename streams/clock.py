@@ -24,7 +24,7 @@ class Clock:
             self._offset, self._next = None, self._last + pause
 
     def tick(self, stamp: float | None, step: float = 1 / DEFAULT_RATE) -> float:
-        """The time of the next frame. `step` is how long it lasts, should the one after have no good stamp."""
+        """The time of the next frame. The one after comes `step` later, unless it has a good stamp."""
         time = self._next
         if stamp is not None:
             if self._offset is not None and self._last is not None and stamp + self._offset < self._last:

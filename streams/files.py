@@ -41,7 +41,7 @@ def read_frames(
     if stills and path.is_dir():
         return _folder(label, stills, rate)
     if stills and path.suffix.lower() in stills.suffixes and path.suffix.lower() != ".gif":
-        return _picture(path, stills)
+        return _picture(path, stills, 0, rate)
     return _video(label)
 
 
@@ -56,12 +56,12 @@ def _video(label: str) -> Generator[Frame, None, None]:
         yield from Decoder(container, label).frames()
 
 
-def _picture(path: Path, stills: Stills, index: int = 0, time: float = 0.0) -> Generator[Frame, None, None]:
+def _picture(path: Path, stills: Stills, index: int, rate: float) -> Generator[Frame, None, None]:
     try:
         luma = stills.gray(path)
     except stills.errors as error:
         raise StreamError(str(error)) from None
-    yield Frame(index, time, luma, partial(stills.colour, path) if stills.colour else None)
+    yield Frame(index, index / rate, luma, partial(stills.colour, path) if stills.colour else None, rate=rate)
 
 
 def _folder(label: str, stills: Stills, rate: float) -> Generator[Frame, None, None]:
@@ -70,14 +70,17 @@ def _folder(label: str, stills: Stills, rate: float) -> Generator[Frame, None, N
     except OSError as error:
         raise StreamError(f"{label}: {cause(error)}") from None
     paths = sorted((path for path in paths if not path.name.startswith(".")), key=_natural)
-    unread = 0
+    unread: list[StreamError] = []  # Said only once a frame has been read, so a useless folder gets one line.
+    good = False
     for index, path in enumerate(paths):
         try:
-            yield from _picture(path, stills, index, index / rate)
+            yield from _picture(path, stills, index, rate)
+            good = True
         except StreamError as error:
-            log.warning("%s; frame skipped", error)
-            unread += 1
-    if unread == len(paths):
+            unread.append(error)
+        while good and unread:
+            log.warning("%s; frame skipped", unread.pop(0))
+    if not good:
         raise StreamError(f"{label}: the folder holds no readable pictures")
 
 

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from streams.clock import DEFAULT_RATE
+
 Pixels = NDArray[np.uint8]
 
 
@@ -27,6 +29,8 @@ class Frame:
     """For a live source, `time.perf_counter()` when the frame had been decoded."""
     tag: Any = None
     """Whatever the caller of `PushSource.push` attached."""
+    rate: float = DEFAULT_RATE
+    """The frames a second that the source states. Only `time` says when a frame is shown."""
 
     @property
     def size(self) -> tuple[int, int]:

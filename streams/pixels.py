@@ -58,14 +58,14 @@ class Display:
         return image
 
 
-def to_frame(picture: av.VideoFrame, display: Display, index: int, time: float) -> Frame:
+def to_frame(picture: av.VideoFrame, display: Display, index: int, time: float, rate: float) -> Frame:
     planar = picture if picture.format.name in _PLANAR else _convert(picture, "gray")
     plane = planar.planes[0]
     if plane.line_size < 0:  # Stored bottom up.
         luma = planar.to_ndarray(format="gray")
     else:
         luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[call-overload]
-    return Frame(index, time, display.apply(luma), partial(_bgr, picture, display))
+    return Frame(index, time, display.apply(luma), partial(_bgr, picture, display), rate=rate)
 
 
 def _bgr(picture: av.VideoFrame, display: Display) -> Pixels:

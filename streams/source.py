@@ -12,6 +12,7 @@ from streams.frame import Frame, Pixels
 
 STALL = 4.0
 """Seconds without a frame after which a live source counts as lost."""
+_PARTING = 0.1  # Seconds for the reader to close its decoder. One stuck on a socket is left to time out.
 _AHEAD = 4  # Frames that a recording is decoded ahead: enough to even out key frames and searches.
 
 
@@ -52,7 +53,8 @@ class Source:
     def __iter__(self) -> Generator[Frame | Gap, None, None]:
         if self._closed.is_set():
             return
-        threading.Thread(target=self._run, name=f"read {self.label}", daemon=True).start()
+        reader = threading.Thread(target=self._run, name=f"read {self.label}", daemon=True)
+        reader.start()
         flowing = False
         try:
             while (item := self._take(STALL if flowing and self.live else None)) is not None:
@@ -62,6 +64,7 @@ class Source:
                 yield item
         finally:
             self.close()
+            reader.join(_PARTING)
 
     def _produce(self) -> None:
         """Call `_put` until there are no more frames or it answers False."""

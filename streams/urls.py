@@ -4,7 +4,7 @@ import re
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+(?=://)", re.IGNORECASE)
 # Up to the last @, because people type passwords with @, / and # in them unescaped.
-_PASSWORD = re.compile(r"(://[^:/]*):.*@", re.DOTALL)
+_PASSWORD = re.compile(r"^([^:/]*):.*@", re.DOTALL)
 # Many IP cameras take their password in the query or the path.
 _PARAMETER = re.compile(r"((?:pass[a-z]*|pas|pwd?|psw|token|secret|key|auth|signature)=)[^&]*", re.IGNORECASE)
 
@@ -17,11 +17,8 @@ def scheme(text: str) -> str:
 
 def redact(text: str) -> str:
     """A URL less its password. A path stays as it is."""
-    if "://" not in text:
-        return text
-    return _PASSWORD.sub(r"\1@", _PARAMETER.sub(r"\1***", _drop_userinfo_password(text)))
-
-
-def _drop_userinfo_password(text: str) -> str:
-    """First, so that a password such as `key=1` is not taken for a parameter that swallows the host."""
-    return re.sub(r"(://[^:/]*):[^/]*@", r"\1@", text, count=1)
+    start, mark, rest = text.partition("://")
+    # A parameter's value may hold an @ too, so the search for the last one ends where the first begins.
+    secret = _PARAMETER.search(rest, len(re.split("[/?]", rest)[0]))
+    cut = secret.start() if secret else len(rest)
+    return start + mark + _PASSWORD.sub(r"\1@", rest[:cut]) + _PARAMETER.sub(r"\1***", rest[cut:])

@@ -24,13 +24,14 @@ CONTAINERS = {
     ".webm": "webm",
 }
 _TICK = Fraction(1, 90_000)  # Exact for all usual frame rates.
-# Written a second at a time, so that a full disk or a crash loses only the last. MP4 becomes plain on closing.
+# Written a second at a time, so a full disk or a crash loses only the last. MP4 becomes plain on closing.
 _MUXING = {
     "movflags": "hybrid_fragmented",
     "frag_duration": "1000000",
     "cluster_time_limit": "1000",
     "flush_packets": "1",
 }
+_KEY_EVERY = 2  # Seconds between key frames, which are where a player can seek to.
 _BT601 = (
     6  # FFmpeg's number for the matrix that OpenCV converts with. Untagged, players assume another for HD.
 )
@@ -121,6 +122,7 @@ class VideoWriter:
         stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
         stream.time_base = stream.codec_context.time_base = self._tick
         stream.codec_context.colorspace = _BT601
+        stream.codec_context.gop_size = max(1, round(_KEY_EVERY * self._rate))
         self._stream = stream
         return stream
 

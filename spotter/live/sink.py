@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from spotter.live.watcher import Watcher
 
 Record = dict[str, Any]
-Enricher = Callable[[Result, Record], None]
-"""Adds fields to a result's record in place, on the source's thread, before any sink sees it."""
+Enricher = Callable[[Result], Record]
+"""Stands in for `Result.record`, to add fields. Called on the source's thread."""
 
 
 @dataclass(frozen=True)

@@ -36,16 +36,20 @@ class Watcher:
     """All methods are for the event loop's thread."""
 
     def __init__(
-        self, recogniser: Callable[[], Recogniser], sinks: Sequence[Sink], enrich: Enricher | None = None
+        self,
+        recogniser: Callable[[], Recogniser],
+        sinks: Sequence[Sink],
+        enrich: Enricher | None = None,
+        quiet: bool = False,
     ) -> None:
         self.feeds: list[Feed] = []
         """The sources that all sinks hear of, in the order given."""
         self.broker: Connection | None = None
         """Set by the sink that publishes."""
         self.errors: list[Exception] = []
-        """Why sources failed."""
+        """What `fail` was told."""
         self.stopping = asyncio.Event()
-        self._recogniser, self._sinks, self._enrich = recogniser, sinks, enrich
+        self._recogniser, self._sinks, self._enrich, self._quiet = recogniser, sinks, enrich, quiet
         self._slots = asyncio.Semaphore(_OPEN_FILES)
         self._tasks: dict[Feed, asyncio.Task[None]] = {}
 
@@ -63,6 +67,19 @@ class Watcher:
         feed = Feed(source, unique_name(name_for(source.label), []))
         self._start(feed, [sink])
         return feed
+
+    def stats(self) -> dict[str, Any]:
+        broker = self.broker and {
+            "url": str(self.broker.address),
+            "connected": self.broker.connected.is_set(),
+        }
+        return {"sources": {feed.name: feed.stats() for feed in self.feeds}, "broker": broker}
+
+    def fail(self, error: Exception) -> None:
+        """Say that a source or an output has failed. The rest goes on. For any thread."""
+        self.errors.append(error)
+        if not self._quiet:
+            log.error("%s", error, exc_info=None if isinstance(error, SpotterError | OSError) else error)
 
     def stop(self) -> None:
         self.stopping.set()
@@ -104,10 +121,8 @@ class Watcher:
             async with self._slots if feed.source.queues else nullcontext():
                 await _Worker(feed, sinks, self._recogniser, self._enrich).run()
         except Exception as error:
-            expected = isinstance(error, SpotterError | OSError)
-            reason = str(error) if expected else f"{feed.source.label}: {error!r}"
-            log.error("%s", reason, exc_info=not expected)
-            self.errors.append(error)
+            reason = str(error)
+            self.fail(error)
         finally:
             _announce(feed, sinks, "ended", reason)
 
@@ -134,8 +149,10 @@ class _Worker:
         await asyncio.wrap_future(in_daemon(self._work))
 
     def _work(self) -> None:
-        spotter, status, label = self._recogniser(), "waiting", self._feed.source.label
+        status: Status = "waiting"
+        label = self._feed.source.label
         try:
+            spotter = self._recogniser()
             for item in self._feed.source:
                 if not isinstance(item, Gap):
                     if status == "lost":
@@ -158,9 +175,9 @@ class _Worker:
         now = perf_counter()
         ms, age = 1000 * (now - began), None if frame.arrived is None else 1000 * (now - frame.arrived)
         result = Result(self._feed.source.label, frame.index, frame.time, frame.size, ms, spots, age)
-        record = result.record()
-        if self._enrich:
-            self._enrich(result, record)
+        record = (self._enrich or Result.record)(result)
+        if age is not None:
+            record["dropped"] = self._feed.source.dropped
         self._feed.count(ms, age)
         return Seen(self._feed, frame, result, record)
 

@@ -1,0 +1,54 @@
+"""`spotter watch`."""
+
+import argparse
+from typing import NoReturn
+
+from spotter.errors import UsageError
+from spotter.live.flags import add_output_flags, add_source_flags
+from streams.urls import redact
+
+_BROWSER = "browser"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("library", metavar="LIBRARY")
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help=f"a camera's number or device, a video, a folder of frames, a URL, or {_BROWSER}",
+    )
+    add_source_flags(parser)
+    add_output_flags(parser)
+    parser.epilog = "With no output chosen, results go to standard output."
+    complain = parser.error
+
+    def error(message: str) -> NoReturn:
+        """argparse quotes the words that it cannot place, passwords and all."""
+        complain(redact(message))
+
+    parser.error = error  # type: ignore[method-assign]
+
+
+def run(args: argparse.Namespace) -> int:
+    if "://" in args.library:
+        raise UsageError(f"{redact(args.library)}: the library comes first, then the sources")
+    if len(args.name) > len(args.sources):
+        raise UsageError("there are more names than sources")
+    if args.sources.count(_BROWSER) > 1:
+        raise UsageError(f"only one source can be {_BROWSER}")
+
+    from spotter.library import Library
+    from spotter.live.running import run_watch
+    from spotter.live.stills import STILLS
+    from streams import PushSource, open_source
+    from streams.cameras import Mode
+
+    library = Library(args.library, create=False)
+    args.view = args.view or _BROWSER in args.sources
+    mode, pace = Mode(args.size, args.fps, args.format), args.view or args.loop
+    sources = [
+        PushSource(text) if text == _BROWSER else open_source(text, STILLS, mode, pace, args.loop)
+        for text in args.sources
+    ]
+    return run_watch(library, sources, args.name, args)

@@ -1,0 +1,140 @@
+"""Builds a watch from the command line's flags, and runs it until it ends or is stopped."""
+
+import argparse
+import asyncio
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from spotter.errors import UsageError
+from spotter.library import Library
+from spotter.live.destinations import check_destinations
+from spotter.live.feed import Feed
+from spotter.live.lines import Lines
+from spotter.live.sink import Sink
+from spotter.live.stills import STILLS
+from spotter.live.watcher import Watcher
+from spotter.session import Spotter, warm_up
+from streams.errors import StreamError
+from streams.opening import local_path
+from streams.source import PushSource, Source
+from streams.threads import DaemonExecutor
+from streams.urls import redact
+
+log = logging.getLogger(__name__)
+
+
+def run_watch(
+    library: Library,
+    sources: Sequence[Source],
+    names: Sequence[str],
+    args: argparse.Namespace,
+    more: Sequence[Sink] = (),
+) -> int:
+    """The exit status."""
+    sinks: list[Sink] = []
+    describe = None
+    if args.include:
+        from spotter.reading.extras import enricher
+
+        describe = enricher(library, args.include, args.intrinsics)
+    watcher = Watcher(partial(Spotter, library, args.settings), sinks, describe)
+    for place, source in enumerate(sources):
+        watcher.add(source, names[place] if place < len(names) else None)
+    _check_outputs(library, watcher.feeds, args)
+    sinks += [*more, *_sinks(library, watcher, args)]
+    if not _any_usable(sources):
+        return 1
+    warm_up(library)
+    # aiomqtt watches its socket in a way that the default loop of Windows lacks.
+    with asyncio.Runner(
+        loop_factory=asyncio.SelectorEventLoop if sys.platform == "win32" else None
+    ) as runner:
+        runner.get_loop().set_default_executor(DaemonExecutor())
+        restore = _on_signals(partial(runner.get_loop().call_soon_threadsafe, watcher.stop))
+        try:
+            runner.run(watcher.run())
+        finally:
+            restore()
+    for feed in watcher.feeds:
+        if dropped := feed.source.dropped:
+            log.info("%s: %d of %d frames dropped", feed.source.label, dropped, dropped + feed.frames)
+    return 1 if watcher.errors else 0
+
+
+def _any_usable(sources: Sequence[Source]) -> bool:
+    """With nothing to watch, say why before compiling, connecting or emptying an output."""
+    errors = []
+    for source in sources:
+        try:
+            source.check()
+            return True
+        except StreamError as error:
+            errors.append(error)
+    for failure in errors:
+        log.error("%s", failure)
+    return False
+
+
+def _check_outputs(library: Library, feeds: Sequence[Feed], args: argparse.Namespace) -> None:
+    for path in (args.jsonl, args.record):
+        if path and "://" in path:
+            raise UsageError(f"{redact(path)}: an output must be a file")
+    outputs = [Path(args.jsonl)] if args.jsonl not in (None, "-") else []
+    if args.record is not None:
+        from spotter.live.recorder import recording_paths
+        from streams.writer import container_for
+
+        try:
+            container_for(args.record)
+        except StreamError as error:
+            raise UsageError(str(error)) from None
+        outputs += recording_paths(args.record, feeds).values()
+    given = [
+        *(local_path(feed.source.label) for feed in feeds),
+        args.config,
+        args.mqtt_ca,
+        args.cert,
+        args.key,
+    ]
+    inputs = [Path(path) for path in given if path]
+    for output in outputs:
+        frame = output.suffix.lower() in STILLS.suffixes and any(
+            map(output.parent.samefile, filter(Path.is_dir, inputs))
+        )
+        if output.exists() and (frame or output.resolve().is_relative_to(Path(library.path).resolve())):
+            inputs.append(output)
+    check_destinations(outputs, inputs)
+
+
+def _sinks(library: Library, watcher: Watcher, args: argparse.Namespace) -> list[Sink]:
+    """Each is imported only if it is wanted. Lines come last, so a failure to start leaves their file."""
+    sinks: list[Sink] = []
+    if args.mqtt is not None:
+        from spotter.live.topics import Publisher
+
+        sinks.append(Publisher(args.mqtt, args.mqtt_ca, args.mqtt_json, args.home_assistant))
+    if args.view:
+        from spotter.live.viewer.sink import open_viewer
+
+        browser = next((feed.source for feed in watcher.feeds if isinstance(feed.source, PushSource)), None)
+        sinks.append(open_viewer(library, args.settings, args, browser=browser, status=watcher.stats))
+    if args.record is not None:
+        from spotter.live.overlay import Overlay
+        from spotter.live.recorder import Recorder
+
+        sinks.append(Recorder(args.record, Overlay(library.picture)))
+    if args.jsonl or not sinks:
+        sinks.append(Lines(args.jsonl or "-"))
+    return sinks
+
+
+def _on_signals(stop: Callable[[], object]) -> Callable[[], object]:
+    """Returns what puts the handlers back."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: stop()) for number in numbers}
+    return lambda: [signal.signal(number, handler) for number, handler in before.items()]

@@ -1,0 +1,56 @@
+"""Streams behind a URL: RTSP, HTTP MJPEG and the like."""
+
+import ssl
+
+import av
+from av.container import InputContainer
+
+from streams.errors import StreamError
+from streams.reopening import Reopening
+from streams.source import STALL
+from streams.urls import redact, scheme
+
+_SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "srt", "tcp", "udp", "rtp")
+_OPENING = 10.0  # Seconds. Opening includes the wait for a key frame.
+_PROTOCOLS = ",".join(
+    (*_SCHEMES, "tls", "crypto", "httpproxy")
+)  # A remote playlist may not name local files.
+
+
+class NetworkSource(Reopening):
+    def __init__(self, url: str) -> None:
+        super().__init__(redact(url))
+        self._scheme = scheme(url)
+        self._url = self._scheme + url[len(self._scheme) :]
+
+    def check(self) -> None:
+        if self._scheme not in _SCHEMES:
+            raise StreamError(f"{self.label}: a stream's URL must start with one of {', '.join(_SCHEMES)}")
+
+    def _open(self) -> InputContainer:
+        self.check()
+        options = {
+            "protocol_whitelist": _PROTOCOLS,
+            "rtsp_flags": "prefer_tcp",  # Over UDP a lost packet smears the picture until the next key frame.
+            "allowed_media_types": "video",
+            "fpsprobesize": "0",  # Frames read to measure the rate would be stale by the time they came out.
+            "tls_verify": "1",
+        }
+        if authorities := ssl.get_default_verify_paths().cafile:
+            options["ca_file"] = authorities
+        return av.open(
+            self._url, container_options=options, timeout=(_OPENING, STALL), metadata_errors="replace"
+        )
+
+    def _hopeless(self, error: Exception) -> bool:
+        if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError | av.ProtocolNotFoundError):
+            return True
+        # An RTSP server also says "not found" until its camera starts to publish.
+        return self._scheme.startswith("http") and isinstance(
+            error, av.HTTPNotFoundError | av.InvalidDataError
+        )
+
+    def _finite(self, container: InputContainer) -> bool:
+        endless = container.format.name == "mpjpeg"
+        sized = container.format.name != "hls" and (container.size or 0) > 0  # Not a playlist's size.
+        return self._scheme.startswith("http") and not endless and (sized or bool(container.duration))
