@@ -1,11 +1,15 @@
 """Streams behind a URL: RTSP, HTTP MJPEG and the like."""
 
+import errno
 import ssl
+from collections.abc import Iterator
 
 import av
 from av.container import InputContainer
 
+from streams.decoding import Decoder
 from streams.errors import StreamError
+from streams.frame import Frame
 from streams.reopening import Reopening
 from streams.source import STALL
 from streams.urls import redact, scheme
@@ -39,7 +43,10 @@ class NetworkSource(Reopening):
         if authorities := ssl.get_default_verify_paths().cafile:
             options["ca_file"] = authorities
         return av.open(
-            self._url, container_options=options, timeout=(_OPENING, STALL), metadata_errors="replace"
+            self._url,
+            container_options=options,
+            timeout=(_OPENING, STALL),
+            metadata_errors="replace",
         )
 
     def _hopeless(self, error: Exception) -> bool:
@@ -50,7 +57,22 @@ class NetworkSource(Reopening):
             error, av.HTTPNotFoundError | av.InvalidDataError
         )
 
-    def _finite(self, container: InputContainer) -> bool:
-        endless = container.format.name == "mpjpeg"
+    def _explain(self, error: Exception) -> str:
+        if self._scheme.endswith("s") and getattr(error, "errno", None) == errno.EIO:
+            return "the TLS connection failed (to trust its certificate, name it in SSL_CERT_FILE)"
+        return super()._explain(error)
+
+    def _recorded(self, container: InputContainer) -> Iterator[Frame] | None:
+        if not self._scheme.startswith("http") or container.format.name == "mpjpeg":
+            return None
         sized = container.format.name != "hls" and (container.size or 0) > 0  # Not a playlist's size.
-        return self._scheme.startswith("http") and not endless and (sized or bool(container.duration))
+        return self._download(container) if sized or container.duration else None
+
+    def _download(self, container: InputContainer) -> Iterator[Frame]:
+        try:
+            yield from Decoder(container, self.label).frames()
+        except StreamError:
+            # An MP4's index is often at its end, and a simple server cannot go back from there.
+            raise StreamError(
+                f"{self.label}: cut off, or its server cannot seek; download it first"
+            ) from None

@@ -64,7 +64,7 @@ def to_frame(picture: av.VideoFrame, display: Display, index: int, time: float, 
     if plane.line_size < 0:  # Stored bottom up.
         luma = planar.to_ndarray(format="gray")
     else:
-        luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[call-overload]
+        luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
     return Frame(index, time, display.apply(luma), partial(_bgr, picture, display), rate=rate)
 
 

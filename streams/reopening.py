@@ -1,5 +1,6 @@
 """A live source that is opened again whenever it stalls or drops."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from time import perf_counter
 
@@ -10,6 +11,7 @@ from streams.backoff import Backoff
 from streams.clock import Clock
 from streams.decoding import Decoder
 from streams.errors import StreamError, cause
+from streams.frame import Frame
 from streams.pixels import to_frame
 from streams.source import Gap, Source
 
@@ -31,9 +33,12 @@ class Reopening(Source):
         """Whether this failure, before any frame has come, is the user's to mend."""
         raise NotImplementedError
 
-    def _finite(self, container: InputContainer) -> bool:
-        """Whether what opened is a recording after all."""
-        return False
+    def _recorded(self, container: InputContainer) -> Iterator[Frame] | None:
+        """All its frames, if what opened is a recording after all."""
+        return None
+
+    def _explain(self, error: Exception) -> str:
+        return "no answer" if isinstance(error, av.ExitError) else cause(error)
 
     def _produce(self) -> None:
         backoff = Backoff()
@@ -41,19 +46,18 @@ class Reopening(Source):
             began, reason = perf_counter(), "the stream ended"  # A lost publisher looks like a clean end.
             try:
                 with self._open() as container:
-                    decoder = Decoder(container, self.label)
-                    if not self._count and self._finite(container):
+                    if not self._count and (frames := self._recorded(container)):
                         self.live = False
-                        all(map(self._put, decoder.frames()))
+                        all(map(self._put, frames))
                         return
-                    self._pump(decoder, timed=container.format.name not in _UNTIMED)
+                    self._pump(Decoder(container, self.label), timed=container.format.name not in _UNTIMED)
             except StreamError:
                 if not self._count:
                     raise
                 reason = "it holds no video"
             except (av.FFmpegError, OSError) as error:
-                reason = "no answer" if isinstance(error, av.ExitError) else cause(error)
-                if not self._count and self._hopeless(error):
+                reason = self._explain(error)
+                if not self.live or (not self._count and self._hopeless(error)):
                     raise StreamError(f"{self.label}: {reason}") from None  # Its own text has the password.
             self._put(Gap(reason))
             self._closed.wait(backoff.after(self._arrived - began))

@@ -171,7 +171,7 @@ class Subscriber:
         client.on_connect = lambda *_: client.subscribe([(topic, 1) for topic in topics]) and None
         client.on_subscribe = lambda *_: subscribed.set()
         client.on_message = lambda _, __, got: self.messages.append(
-            Message(got.topic, got.payload, got.qos, got.retain, time.perf_counter())
+            Message(got.topic, bytes(got.payload), got.qos, got.retain, time.perf_counter())
         )
         prepare(client)
         client.connect(HOST, port)

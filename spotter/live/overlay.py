@@ -33,7 +33,7 @@ _BORDER = np.vstack([_BORDER, _BORDER[:1]])
 
 @dataclass(frozen=True)
 class _Sprite:
-    pixels: Pixels
+    pixels: np.ndarray
     cover: np.ndarray
     """How much of each pixel it hides, 0 to 1."""
 
@@ -58,11 +58,9 @@ class Overlay:
         height, width = canvas.shape[:2]
         unit = max(0.5, min(width, height) / 720)
         margin = round(16 * unit)
-        # By name, not by area, or the pages of an open book would keep swapping places and colours.
+        # By name, not by area, or the pages of an open book would keep swapping places.
         ordered = sorted(spots, key=lambda spot: (spot.document, spot.page, spot.id))
-        colours = [
-            _HELD if spot.state == "held" else _ACCENTS[i % len(_ACCENTS)] for i, spot in enumerate(ordered)
-        ]
+        colours = _colours(ordered)
         for spot, colour in zip(ordered, colours, strict=True):
             _outline(canvas, spot, colour, unit)
         side, right = int(min(0.36 * height, 0.6 * width / max(2, len(spots)))), width - margin
@@ -99,6 +97,15 @@ class Overlay:
         card = np.asarray(cv2.copyMakeBorder(page, rim, rim, rim, rim, cv2.BORDER_CONSTANT, value=_PANEL))
         cv2.polylines(card, [_fixed(region + rim)], True, colour, max(1, round(2 * unit)), cv2.LINE_AA, _BITS)
         return _Sprite(card, _rounded(width + 2 * rim, height + 2 * rim, rim))
+
+
+def _colours(spots: Sequence[Spot]) -> list[Colour]:
+    """By page number, so that a page keeps its colour while others come and go."""
+    chosen: list[Colour] = []
+    for spot in spots:
+        turn = [_ACCENTS[(spot.page - 1 + step) % len(_ACCENTS)] for step in range(len(_ACCENTS))]
+        chosen.append(next((colour for colour in turn if colour not in chosen), turn[0]))
+    return [_HELD if spot.state == "held" else colour for spot, colour in zip(spots, chosen, strict=True)]
 
 
 def _fixed(points: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from spotter.live.watcher import Watcher
 from spotter.session import Spotter, warm_up
 from streams.errors import StreamError
 from streams.opening import local_path
-from streams.source import PushSource, Source
+from streams.source import Source
 from streams.threads import DaemonExecutor
 from streams.urls import redact
 
@@ -46,7 +46,7 @@ def run_watch(
     for place, source in enumerate(sources):
         watcher.add(source, names[place] if place < len(names) else None)
     _check_outputs(library, watcher.feeds, args)
-    sinks += [*more, *_sinks(library, watcher, args)]
+    sinks += [*more, *_sinks(library, args)]
     if not _any_usable(sources):
         return 1
     warm_up(library)
@@ -111,7 +111,7 @@ def _check_outputs(library: Library, feeds: Sequence[Feed], args: argparse.Names
     check_destinations(outputs, inputs)
 
 
-def _sinks(library: Library, watcher: Watcher, args: argparse.Namespace) -> list[Sink]:
+def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
     """Each is imported only if it is wanted. Lines come last, so a failure to start leaves their file."""
     sinks: list[Sink] = []
     if args.mqtt is not None:
@@ -121,8 +121,7 @@ def _sinks(library: Library, watcher: Watcher, args: argparse.Namespace) -> list
     if args.view:
         from spotter.live.viewer.sink import open_viewer
 
-        browser = next((feed.source for feed in watcher.feeds if isinstance(feed.source, PushSource)), None)
-        sinks.append(open_viewer(library, args.settings, args, browser=browser, status=watcher.stats))
+        sinks.append(open_viewer(library, args.settings, args))
     if args.record is not None:
         from spotter.live.overlay import Overlay
         from spotter.live.recorder import Recorder

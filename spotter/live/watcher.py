@@ -96,7 +96,8 @@ class Watcher:
             )
             stopped = asyncio.ensure_future(self.stopping.wait())
             stack.callback(stopped.cancel)
-            await asyncio.wait([ended, stopped], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [ended, stopped]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
 
     async def _close(self, sinks: Sequence[Sink]) -> None:
         for feed in self._tasks:

@@ -108,10 +108,16 @@ def test_mjpeg_is_reopened(tmp_path, monkeypatch, path):
     assert after.time - before[0].time == pytest.approx(after.arrived - before[0].arrived)
 
 
-def test_a_file_behind_a_url_gives_every_frame_once(tmp_path):
-    write(tmp_path / "a.mp4", [marked(number) for number in range(30)], muxing={"movflags": "faststart"})
+def test_a_file_behind_a_url_gives_every_frame_once_or_says_why_not(tmp_path):
+    images = [marked(number, (320, 240)) for number in range(30)]
+    for seed, image in enumerate(images):  # Too big for FFmpeg to hold while it looks for the index.
+        image[:160] = np.random.default_rng(seed).integers(0, 255, (160, 320, 3))
+    write(tmp_path / "a.mp4", images, muxing={"movflags": "faststart"}, preset="ultrafast")
+    write(tmp_path / "index-last.mp4", images, preset="ultrafast")
     with website(tmp_path) as site:
         frames = list(open_source(f"{site}/a.mp4"))
+        with pytest.raises(StreamError, match="cannot seek"):
+            list(open_source(f"{site}/index-last.mp4"))
     assert [(number_of(frame), frame.arrived) for frame in frames] == [(i, None) for i in range(30)]
 
 
