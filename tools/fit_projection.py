@@ -24,7 +24,7 @@ from tools import corpus
 Floats = NDArray[np.float64]
 
 SEED = 7001
-CLUMPING = 4
+CLUMPING = 12
 """The strongest components mostly tell which way the lines of text run. In the key they would crowd a few
 buckets, so they go to the signature."""
 _SAME_CENTRE, _SAME_AXES = 1.2, 3.0  # Pixels of the page's level within which two cells are the same.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.delaunay import Indices, following, triangulate
-from spotter.features.kernel import kernel
+from spotter.features.kernel import kernel, load_pair
 from spotter.features.keypoints import Singles, blob_response, find_keypoints
 from spotter.features.pyramid import Gray
 
@@ -27,7 +27,7 @@ TRAITS = 8
 
 LONGEST_EDGE = 30.0  # Pixels. Longer edges span gaps, where any stray keypoint breaks them.
 _THINNEST = 0.15  # A triangle's height over its shared edge; a thinner one is a sliver.
-_RADIUS = 2.0  # Of the disc of samples, in edges.
+_RADIUS = 2.3  # Of the disc of samples, in edges.
 _PIXELS_A_KEYPOINT = 60  # Print makes about one keypoint in 110 pixels; denser ones are noise.
 
 
@@ -112,27 +112,31 @@ def _pair_triangles(points: Singles, corners: Indices, twins: Indices, frames: S
 @kernel
 def _describe(response: Singles, frames: Singles, disc: Singles, values: NDArray[np.float32]) -> None:
     height, width = response.shape
-    flat = response.reshape(-1)
     along, across = disc[0], disc[1]
-    places, samples = np.empty(4 * QUARTER, np.uint32), np.empty(4 * QUARTER, np.float32)
-    right, bottom, half = np.int32(width - 1), np.int32(height - 1), np.float32(0.5)
+    places, samples = np.empty(len(along), np.int32), np.empty(len(along), np.float32)
+    rightward, downward = np.empty(len(along), np.float32), np.empty(len(along), np.float32)
+    upper_pairs, lower_pairs = np.empty(len(along), np.uint64), np.empty(len(along), np.uint64)
+    upper, lower = upper_pairs.view(np.float32), lower_pairs.view(np.float32)
+    zero, right, bottom = np.float32(0), np.float32(width - 1.01), np.float32(height - 1.01)
     for i in range(len(frames)):
-        x, y, ux, uy = frames[i, 0] + half, frames[i, 1] + half, frames[i, 2], frames[i, 3]
+        x, y, ux, uy = frames[i, 0], frames[i, 1], frames[i, 2], frames[i, 3]
         vx, vy, mx, my = frames[i, 4], frames[i, 5], frames[i, 6], frames[i, 7]
-        # The response is smooth enough for the nearest pixel. Only the middle loop is not on vectors.
-        for k in range(len(places)):
-            column = min(max(np.int32(x + along[k] * ux + across[k] * vx), np.int32(0)), right)
-            row = min(max(np.int32(y + along[k] * uy + across[k] * vy), np.int32(0)), bottom)
-            places[k] = row * width + column
+        # Interpolating doubles the matches that the nearest pixel gives. It is split in three loops so that
+        # only the loads are not on vectors.
+        for k in range(len(along)):
+            at_x = min(max(x + along[k] * ux + across[k] * vx, zero), right)
+            at_y = min(max(y + along[k] * uy + across[k] * vy, zero), bottom)
+            column, row = np.int32(at_x), np.int32(at_y)
+            places[k], rightward[k], downward[k] = row * width + column, at_x - np.float32(column), at_y - np.float32(row)
         for k in range(4 * QUARTER):
-            samples[k] = flat[places[k]]
+            upper_pairs[k], lower_pairs[k] = load_pair(response, places[k]), load_pair(response, places[k] + width)
         energy = np.float32(1e-12)
-        for k in range(len(samples)):
-            # The root keeps a page's edge or a bold rule from drowning the text beside it.
-            size = abs(samples[k])
-            samples[k] /= np.sqrt(size + np.float32(0.02))
+        for k in range(len(along)):
+            above = upper[2 * k] + rightward[k] * (upper[2 * k + 1] - upper[2 * k])
+            below = lower[2 * k] + rightward[k] * (lower[2 * k + 1] - lower[2 * k])
+            samples[k] = above + downward[k] * (below - above)
             energy += samples[k] * samples[k]
-        scale = half / np.sqrt(energy)
+        scale = np.float32(0.5) / np.sqrt(energy)
         for k in range(QUARTER):
             p, q = samples[k], samples[k + QUARTER]
             r, s = samples[k + 2 * QUARTER], samples[k + 3 * QUARTER]

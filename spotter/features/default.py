@@ -8,9 +8,9 @@ from spotter.errors import UsageError
 from spotter.features import table
 from spotter.features.cells import describe_cells, find_cells
 from spotter.features.codes import Projection
-from spotter.features.ink import INK_PIXELS
 from spotter.features.keypoints import Singles
 from spotter.features.levels import frame_levels, page_levels
+from spotter.features.limits import INK_PIXELS
 from spotter.features.method import Allocate, Arrays, Matches, Part, Query
 from spotter.features.places import match, pack_places
 from spotter.features.pyramid import Gray

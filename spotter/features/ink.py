@@ -16,12 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.kernel import kernel
+from spotter.features.limits import INK_PIXELS, MAX_INK_PIXELS
 from spotter.features.pyramid import Gray
-
-INK_PIXELS = 1_050_000
-"""The ink of an ordinary page: A4 or Letter at about 105 dpi, where body text is still legible."""
-MAX_INK_PIXELS = 32 * INK_PIXELS
-"""Room for A0 at the same resolution, twice over."""
 
 _HEADER = struct.Struct("<II")
 _FLAT_RANGE = 10  # Shades this close are paper grain and scanner noise.

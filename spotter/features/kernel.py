@@ -59,16 +59,18 @@ def _prefetch(_context: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def _load_pair(_context: Any, array: Any, index: Any) -> Any:
+    bits = 2 * array.dtype.bitwidth
+
     def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = target.make_array(signature.args[0])(target, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(16).as_pointer())
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(bits).as_pointer())
         return builder.load(address, align=1)
 
-    return types.uint16(array, types.int64), generate
+    return types.Integer(f"uint{bits}")(array, types.int64), generate
 
 
 load_pair: Callable[[Any, Any], Any] = cast(Any, _load_pair)
-"""Two neighbouring bytes at a flat index in one load, the first in the low half."""
+"""Two neighbouring elements at a flat index, as one word."""
 popcount: Callable[[Any], int] = cast(Any, _popcount)
 """The number of set bits in a 64-bit word."""
 prefetch: Callable[[Any, Any], None] = cast(Any, _prefetch)
