@@ -1,1 +1,1 @@
-"""."""
+"""Reading documents, and keeping them: the catalogue, the tables, and safe changes to both."""

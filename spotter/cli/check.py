@@ -1,0 +1,26 @@
+"""`spotter check`."""
+
+import argparse
+import logging
+
+from spotter.cli.opening import add_library, counted, printable
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_library(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from spotter.library import Library
+
+    with Library(args.library, create=False) as library:
+        faults = library.check()
+        for fault in faults:
+            log.error("%s", printable(fault))
+        if not faults:
+            print(
+                f"{printable(args.library)}: {counted(len(library.snapshot()), 'page')}, all checksums right"
+            )
+    return 1 if faults else 0

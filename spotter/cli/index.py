@@ -1,0 +1,105 @@
+"""`spotter index`."""
+
+import argparse
+import logging
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from spotter.cli.opening import add_library, add_workers, counted, open_library, page_list, printable
+
+if TYPE_CHECKING:
+    from spotter.store.indexing import Outcome
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_library(parser, "how a new library recognises pages: a name, or module:Class (default: cells)")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a PDF, an image, or a folder of them")
+    parser.add_argument("--ocr", metavar="LANG", help="get words for scans from Tesseract: eng, deu+fra, ...")
+    parser.add_argument(
+        "--replace", action="store_true", help="let a file replace one of the same name from another folder"
+    )
+    add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not any(map(os.path.exists, args.paths)):  # A slip of the keys should not leave an empty library.
+        for path in args.paths:
+            log.error("%s: No such file or directory", printable(path))
+        return 1
+
+    import cv2
+
+    from spotter.store.indexing import Progress
+
+    cv2.setNumThreads(1)  # Every core has a page of its own.
+    counts: Counter[str] = Counter()
+    with open_library(args, create=True) as library, _progress(args.paths) as advance:
+        events = library.adding(
+            *args.paths, ocr=args.ocr, replace=args.replace, jobs=args.jobs, scheduler=args.scheduler
+        )
+        with closing(events):
+            for event in events:
+                if isinstance(event, Progress):
+                    counts["read"] += event.pages
+                    advance(event.bytes, counts["read"])
+                else:
+                    counts[event.status] += 1
+                    _report(event)
+        total = counted(len(library.snapshot()), "page")
+    summary = [f"{counts[s]:,} {s}" for s in ("added", "updated", "unchanged", "failed") if counts[s]]
+    if not summary:
+        log.error("%s: no PDFs or images found", printable(", ".join(args.paths)))
+        return 1
+    if counts["failed"] != 1 or len(summary) > 1:  # Or the one line has said it all.
+        log.info("%s; %s has %s", ", ".join(summary), printable(args.library), total)
+    return 1 if counts["failed"] else 0
+
+
+def _report(outcome: "Outcome") -> None:
+    name = printable(outcome.document)
+    if outcome.status == "failed":
+        log.error("%s", printable(f"{outcome.path}: {outcome.cause}"))
+    elif outcome.status != "unchanged":
+        try:
+            print(f"{outcome.status} {name} ({counted(outcome.pages, 'page')})", flush=True)
+        except BrokenPipeError:  # `spotter index ... | head` must still index everything.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if outcome.bare:
+        log.warning("%s: too bare to be recognised: %s", name, page_list(outcome.bare))
+
+
+@contextmanager
+def _progress(paths: list[str]) -> Iterator[Callable[[float, int], None]]:
+    """A bar on a terminal. It goes by bytes, since pages are not known until each file is opened."""
+    if not sys.stderr.isatty():
+        yield lambda _bytes, _pages: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    from spotter.store.sources import walk
+
+    columns = (
+        progress.TextColumn("indexing"),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[pages]:,} pages"),
+        progress.TimeRemainingColumn(),
+    )
+    console = Console(stderr=True, soft_wrap=True)
+    bar = progress.Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty())
+    handlers = [h for h in logging.getLogger().handlers if getattr(h, "stream", None) is sys.stderr]
+    with bar:
+        streams = [handler.setStream(sys.stderr) for handler in handlers]  # type: ignore[attr-defined]
+        task = bar.add_task("", total=sum(source.size for source in walk(paths)), pages=0)
+        try:
+            yield lambda size, pages: bar.update(task, advance=size, pages=pages)
+        finally:
+            for handler, stream in zip(handlers, streams, strict=True):
+                handler.setStream(stream)  # type: ignore[attr-defined]

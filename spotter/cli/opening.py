@@ -1,0 +1,81 @@
+"""The arguments and messages that commands on a library share."""
+
+import argparse
+import logging
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spotter.library import Library
+
+log = logging.getLogger(__name__)
+
+
+def add_library(parser: argparse.ArgumentParser, method_help: str | None = None) -> None:
+    parser.add_argument("library", metavar="LIBRARY", help="the library's folder")
+    parser.add_argument(
+        "--method",
+        metavar="NAME",
+        help=method_help or "module:Class, if the library was made with a method of your own",
+    )
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=_jobs, metavar="N", help="cores to use (default: all)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
+
+
+def _jobs(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 1024:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 1024")
+    return int(text)
+
+
+def open_library(args: argparse.Namespace, create: bool = False) -> "Library":
+    from spotter.library import Library
+
+    library = Library(args.library, create=create, method=args.method, method_options=args.method_options)
+    announce_compiling()
+    return library
+
+
+@cache
+def announce_compiling() -> None:
+    """Say once why a first run is slow. numba raises this event only when its cache has no answer."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        given = False
+
+        def on_start(self, compiling: Any) -> None:
+            if not self.given and compiling.data["dispatcher"].py_func.__module__.startswith("spotter."):
+                self.given = True
+                log.info("compiling for this processor; only the first run waits for this")
+
+        def on_end(self, _compiled: Any) -> None:
+            pass
+
+    event.register("numba:compile", Notice())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def page_list(pages: "list[int] | tuple[int, ...]") -> str:
+    """Such as "pages 2, 7-9"."""
+    listed = set(pages)
+    starts, ends = (
+        sorted(p for p in listed if p - 1 not in listed),
+        sorted(p for p in listed if p + 1 not in listed),
+    )
+    runs = (f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True))
+    return f"page{'s' if len(listed) > 1 else ''} {', '.join(runs)}"
+
+
+def printable(text: str) -> str:
+    """A file's name may hold line breaks, terminal escapes, or bytes that are no text."""
+    return "".join(
+        c if c >= " " and not "\x7f" <= c <= "\x9f" and not "\ud800" <= c <= "\udfff" else ascii(c)[1:-1]
+        for c in text
+    )

@@ -1,0 +1,322 @@
+"""`Library`: the public face that joins the store to recognition."""
+
+import difflib
+import io
+import json
+import logging
+import os
+import threading
+import time
+import unicodedata
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace as replaced
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from spotter.errors import SpotterError, UsageError
+from spotter.features.method import Method
+from spotter.recognition.settings import Settings
+from spotter.store import pages
+from spotter.store.catalogue import Document, Missing
+from spotter.store.folder import open_catalogue
+from spotter.store.notes import Note, Notes
+from spotter.store.recipe import Recipe
+from spotter.store.sheet import Colour, Picture, as_gray
+from spotter.store.snapshot import Snapshot
+from spotter.store.sources import walk
+from spotter.store.words import PageWords, unpack_words
+from spotter.store.writer import open_writer
+
+if TYPE_CHECKING:
+    from spotter.patterns import Finder, Hit
+    from spotter.reading.view import Reading
+    from spotter.recognition.spot import Spot
+    from spotter.store.indexing import Outcome, Progress
+
+DEFAULT_METHOD = "cells"
+_LOOK_SECONDS = 0.25  # Between looks for another process's changes.
+
+log = logging.getLogger(__name__)
+
+
+class Sizes(NamedTuple):
+    total: int
+    """Bytes on disk."""
+    search: int
+    """Those of them that searching keeps in memory."""
+
+
+class Library:
+    """A folder of indexed pages. Threads may share one, and any number of processes may open it.
+
+    `method` is a name, `module:Class` or a class. It is chosen when the library is made, and needs giving
+    again only if it is the user's own, because a library never imports code on its own word.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        create: bool = True,
+        method: str | type | None = None,
+        method_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self._named = method
+        name = f"{method.__module__}:{method.__qualname__}" if isinstance(method, type) else method
+        options = dict(method_options or {})
+
+        def new_facts() -> dict[str, object]:
+            return _method_facts(name or DEFAULT_METHOD, _method_class(method or DEFAULT_METHOD), options)
+
+        self._catalogue = open_catalogue(self.path, new_facts if create else None)
+        self.method_name: str = self._catalogue.fact("method")
+        self.method_options: dict[str, Any] = json.loads(self._catalogue.fact("options"))
+        differs = any(self.method_options.get(key) != value for key, value in options.items())
+        if differs or name not in (None, self.method_name):
+            made = f"the method {self.method_name}" + (f" and {self.method_options}" if differs else "")
+            raise UsageError(f"{path}: made with {made}; index into a new library to use another")
+        self._notes = Notes(self.path)
+        self._finders: dict[str, Finder] = {}
+        self._looking = threading.Lock()
+        self._snapshot = Snapshot(self._catalogue, lambda: self.method, None)
+        self._next_look, self._trouble = time.monotonic() + _LOOK_SECONDS, ""
+
+    @cached_property
+    def _recipe(self) -> Recipe:
+        if ":" in self.method_name and self._named is None:
+            raise SpotterError(
+                f"{self.path}: made with the method {self.method_name!r}, which is not part of spotter; "
+                "if you trust that code, name it with --method"
+            )
+        with np.load(io.BytesIO(self._catalogue.fact("model")), allow_pickle=False) as model:
+            return Recipe(_method_class(self._named or self.method_name), dict(model), self.method_options)
+
+    @cached_property
+    def method(self) -> Method:
+        return self._recipe.build()
+
+    def add(self, *paths: str | os.PathLike[str], **options: Any) -> list[str]:
+        """Index PDFs, images and folders, with the options of `adding`. Gives the new and changed documents.
+
+        If some files cannot be used, the rest are added, and then a SpotterError names them.
+        """
+        from spotter.store.indexing import Outcome
+
+        added, failures = [], []
+        for event in self.adding(*paths, **options):
+            if isinstance(event, Outcome) and event.status == "failed":
+                failures.append(f"{event.path}: {event.cause}")
+            elif isinstance(event, Outcome) and event.status != "unchanged":
+                added.append(event.document)
+        if failures:
+            raise SpotterError("; ".join(failures))
+        return added
+
+    def adding(
+        self,
+        *paths: str | os.PathLike[str],
+        ocr: str | None = None,
+        replace: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> "Generator[Outcome | Progress]":
+        """`add`, step by step. The options are those of `spotter index`."""
+        from spotter.store.indexing import Indexing
+        from spotter.store.ocr import check_language
+        from spotter.store.workers import Pool
+
+        if ocr:
+            check_language(ocr)
+        recipe = self._recipe
+        try:
+            with Pool(jobs, scheduler) as pool, open_writer(self.path, lambda: self.method) as writer:
+                yield from Indexing(writer, recipe, ocr, replace).run(walk(paths), pool)
+        finally:
+            self._next_look = 0.0
+
+    def remove(self, *documents: str) -> list[str]:
+        """Take documents out, by name or by their file's path. If one is unknown, none is. Notes are kept."""
+        with open_writer(self.path, lambda: self.method) as writer:
+            found = dict.fromkeys(map(self._meant, documents))
+            for document in found:
+                writer.remove_document(document)
+            writer.commit()
+            self._next_look = 0.0
+            if ":" not in self.method_name or self._named:
+                writer.merge(final=True)
+        self._next_look = 0.0
+        return [document.name for document in found]
+
+    def _meant(self, text: str) -> Document:
+        if exact := self._catalogue.document(os.fspath(text)):
+            return exact
+        documents, path, name = self.documents(), os.path.abspath(text), _plain(text)
+        alike = [
+            document for document in documents if document.source == path or _plain(document.name) == name
+        ]
+        if len(alike) == 1:
+            return alike[0]
+        names = [document.name for document in alike or documents]
+        close = [n for n in names if n.endswith(f"/{name}")] or difflib.get_close_matches(name, names, 1)
+        hint = f" (did you mean {' or '.join(close[:3])}?)" if close else ""
+        raise Missing(f"{text}: no such document in {self.path}{hint}")
+
+    def snapshot(self) -> Snapshot:
+        """The library's present state: the same object until it changes."""
+        if time.monotonic() >= self._next_look:
+            with self._looking:
+                self._look()
+        return self._snapshot
+
+    def _look(self) -> None:
+        try:
+            if self._catalogue.frozen:
+                self._catalogue.close()
+            if self._catalogue.fact("generation") != self._snapshot.generation:
+                self._snapshot = Snapshot(self._catalogue, lambda: self.method, self._snapshot)
+        except (SpotterError, OSError) as error:  # A camera goes on with what it has.
+            if str(error) != self._trouble:
+                log.warning("%s", error)
+            self._trouble = str(error)
+        self._next_look = time.monotonic() + _LOOK_SECONDS
+
+    def locate(self, image: Picture, settings: Settings | None = None) -> "list[Spot]":
+        """The pages in a still: a grey or BGR array, or a picture file."""
+        from spotter.recognition.search import locate
+
+        return locate(self.snapshot(), as_gray(image), settings or Settings())
+
+    def find(
+        self,
+        pattern: Picture,
+        *,
+        method: str = "exact",
+        limit: int | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "list[Hit]":
+        """Every place where a logo, stamp or figure occurs, best first."""
+        from spotter.patterns import Finder
+
+        if method not in self._finders:
+            self._finders.setdefault(method, Finder(self.cache_folder("patterns"), method))
+        return self._finders[method].find(self.snapshot(), as_gray(pattern), limit=limit, progress=progress)
+
+    def read(self, spot: "Spot") -> "Reading":
+        """The text that a spot has in view."""
+        from spotter.reading.view import read
+
+        return read(self, spot)
+
+    def documents(self) -> list[Document]:
+        """In the order of their names."""
+        return self._catalogue.documents()
+
+    def document(self, name: str) -> Document:
+        if document := self._catalogue.document(name):
+            return document
+        raise Missing(f"{name}: no such document")
+
+    def page(self, document: str, page: int) -> pages.PageInfo:
+        return pages.page_info(self._catalogue, self.document(document), page)
+
+    def bare_pages(self) -> list[tuple[str, int]]:
+        """The pages that have too little on them to be recognised."""
+        snapshot = self.snapshot()
+        names = (snapshot.name(row[0]) for row in self._catalogue.select("pages", "WHERE bare"))
+        return sorted(filter(None, names))
+
+    def picture(self, document: str, page: int, side: int | None = None, sharp: bool = False) -> Colour:
+        """In BGR, `side` pixels on its long side. `sharp` draws from the original file, if unchanged."""
+        return pages.picture(self._catalogue, self.document(document), page, side, sharp)
+
+    def words(self, document: str, page: int) -> PageWords:
+        info = self.page(document, page)
+        return unpack_words(self._catalogue.page_row("extras", info.id)[1], info.aspect)
+
+    def notes(self, document: str, page: int) -> list[Note]:
+        """When pages move within a changed document, notes go with the ink that they were written on."""
+        found, notes = self.document(document), []
+        pages.page_info(self._catalogue, found, page)
+        for note, digest in self._notes.of(document):
+            if pages.page_with_ink(self._catalogue, found, digest, note.page) == page:
+                notes.append(replaced(note, page=page))
+        return notes
+
+    def add_note(
+        self, document: str, page: int, box: Sequence[float], text: str = "", kind: str = "note"
+    ) -> Note:
+        return self._notes.add(document, page, self.page(document, page).digest, box, text, kind)
+
+    def edit_note(self, note: int, text: str) -> None:
+        self._notes.change(note, text or "")
+
+    def remove_note(self, note: int) -> None:
+        self._notes.change(note, None)
+
+    def cache_folder(self, name: str) -> Path:
+        """A place for data that can be derived again. It will not exist if the library is read-only."""
+        folder = self.path / "cache" / name
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def size(self) -> Sizes:
+        total = 0
+        for path in self.path.rglob("*"):
+            with suppress(FileNotFoundError):
+                total += path.stat().st_size if path.is_file() and not path.name.endswith("-shm") else 0
+        return Sizes(total, sum(segment.size for segment in self.snapshot().segments))
+
+    def check(self) -> list[str]:
+        """Verify every checksum. Gives a line for each fault."""
+        from spotter.store.checking import find_damage
+
+        with closing(open_catalogue(self.path, None)) as catalogue:
+            return list(find_damage(catalogue, self._notes))
+
+    def close(self) -> None:
+        """Let go of the files. Any later call opens them again."""
+        self._catalogue.close()
+        self._notes.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Library({str(self.path)!r})"
+
+
+def _plain(name: str) -> str:
+    """The same however a keyboard or a file system spells it."""
+    return unicodedata.normalize("NFC", os.fspath(name)).replace("\\", "/")
+
+
+def _method_class(method: str | type) -> Any:
+    if isinstance(method, type):
+        return method
+    if method == DEFAULT_METHOD:
+        from spotter.features.default import Cells
+
+        return Cells
+    from spotter.methods import load
+
+    return load(method)
+
+
+def _method_facts(name: str, make: Any, options: dict[str, Any]) -> dict[str, object]:
+    """What a new library keeps of its method."""
+    method, model = Recipe(make, None, options).build(), io.BytesIO()
+    np.savez(model, allow_pickle=False, **method.model)
+    try:
+        kept = json.dumps(getattr(method, "options", options))
+    except TypeError as error:
+        raise UsageError(f"a method's options must be plain values: {error}") from None
+    return {"method": name, "options": kept, "model": model.getvalue()}

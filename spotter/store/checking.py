@@ -1,0 +1,65 @@
+"""Verifies every checksum of a library, and that its parts agree."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from functools import partial
+
+import numpy as np
+
+from spotter.errors import SpotterError
+from spotter.store.catalogue import TABLES, Catalogue, Database, checksum
+from spotter.store.folder import writing
+from spotter.store.notes import Notes
+from spotter.store.segments import Segment
+
+_PAGE_TABLES = ("pages", "inks", "extras")
+
+
+def find_damage(catalogue: Catalogue, notes: Notes) -> Iterator[str]:
+    """One line for each fault."""
+    folder = catalogue.path.parent
+    with writing(folder) if os.access(folder, os.W_OK) else nullcontext():  # A merge would look like damage.
+        yield from _faults(partial(_check_rows, catalogue, TABLES))
+        yield from _faults(partial(_check_segments, catalogue))
+    yield from _faults(lambda: _check_rows(notes, ("notes",) if notes.exist() else ()))
+
+
+def _faults(check: Callable[[], Iterator[object]]) -> Iterator[str]:
+    try:
+        yield from map(str, check())
+    except SpotterError as error:
+        yield str(error)
+
+
+def _check_rows(database: Database, tables: tuple[str, ...]) -> Iterator[object]:
+    for table in tables:
+        with database.connected() as connection:
+            rows = connection.execute(f"SELECT * FROM {table}")
+            wrong = [row[0] for row in rows if checksum(row[:-1]) != row[-1]]
+        for key in wrong:
+            owner = isinstance(database, Catalogue) and table in _PAGE_TABLES and database.document_of(key)
+            what = f"page {key - owner.first + 1} of {owner.name}" if owner else f"row {key!r} of {table}"
+            yield database.damaged(f"wrong checksum for {what}")
+    if tables and (verdict := database.execute("PRAGMA integrity_check(1)")[0][0]) != "ok":
+        yield database.damaged(" ".join(verdict.split()))
+
+
+def _check_segments(catalogue: Catalogue) -> Iterator[object]:
+    segments = [Segment.from_row(row) for row in catalogue.select("segments")]
+    for segment in segments:
+        try:
+            segment.map(catalogue.path.parent).close()
+            segment.verify(catalogue.path.parent)
+        except SpotterError as error:
+            yield error
+        except OSError as error:
+            yield f"{error.filename}: {error.strerror}"
+    listed = [
+        page for d in catalogue.documents("ORDER BY first") for page in range(d.first, d.first + d.pages)
+    ]
+    held = {table: [row[0] for row in catalogue.execute(f"SELECT id FROM {table}")] for table in _PAGE_TABLES}
+    held["segments"] = [page for segment in segments for page in segment.live.tolist()]
+    for table, pages in held.items():
+        if not np.array_equal(np.sort(pages), listed):
+            yield catalogue.damaged(f"{table} and documents disagree")

@@ -1,0 +1,151 @@
+"""Brings files into a library: skips what is unchanged, spreads the rest over workers, commits in groups."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import starmap
+from typing import Literal
+
+from spotter.store.catalogue import Document
+from spotter.store.preparing import Chunk, Job, prepare, survey
+from spotter.store.recipe import Recipe
+from spotter.store.sources import Source
+from spotter.store.workers import Pool
+from spotter.store.writer import Writer
+
+_CHUNK_PAGES = 8  # Enough to hide the cost of a task, and few enough to share one PDF among all cores.
+_COMMIT_SECONDS = 1.0  # The wait before finished documents are made durable, and seen by a running camera.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a file. It is reported as added or updated only once that would survive a crash."""
+
+    status: Literal["added", "updated", "unchanged", "failed"]
+    document: str
+    path: str
+    pages: int = 0
+    bare: tuple[int, ...] = ()
+    """Its pages that are too bare to be recognised."""
+    cause: str | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Work done since the last report of it."""
+
+    pages: int
+    bytes: float
+
+
+class Indexing:
+    def __init__(self, writer: Writer, recipe: Recipe, ocr: str | None, replacing: bool) -> None:
+        self._writer, self._recipe, self._ocr, self._replacing = writer, recipe, ocr, replacing
+        self._waiting: list[Outcome] = []
+        self._since = 0.0
+        self._settled: int | None = None
+        """The file that is coming in, once the rest of its pages are of no use."""
+        self._first = writer.next_page
+        """The id of the first page of the file that is coming in."""
+        self._bare: list[int] = []
+
+    def run(self, sources: Iterable[Source], pool: Pool) -> Iterator[Outcome | Progress]:
+        jobs = pool.map(survey, starmap(self._plan, enumerate(sources)))
+        for chunk in pool.map(partial(prepare, self._recipe, self._ocr), self._chunks(jobs)):
+            job = chunk.job
+            share = (chunk.stop - chunk.start) / len(job.pages) if job.pages else 1
+            yield Progress(len(chunk.pages), job.source.size * share)
+            if chunk.start == 0 and self._is_due(job):
+                yield from self._commit()
+            if self._settled != job.number and (outcome := self._take(chunk)):
+                if outcome.status in ("failed", "unchanged"):
+                    yield outcome
+                else:
+                    self._since = self._since if self._waiting else time.monotonic()
+                    self._waiting.append(outcome)
+                self._first, self._bare = self._writer.next_page, []
+                if self._is_due(job):
+                    yield from self._commit()
+        yield from self._commit(final=True)
+
+    def _is_due(self, job: Job) -> bool:
+        """Commits fall between documents, so none is left to wait behind a long one."""
+        is_long = len(job.pages) > 16 * _CHUNK_PAGES
+        return bool(self._waiting) and (is_long or time.monotonic() - self._since > _COMMIT_SECONDS)
+
+    def _commit(self, final: bool = False) -> Iterator[Outcome]:
+        self._writer.commit()
+        yield from self._waiting
+        self._waiting = []
+        self._writer.merge(final)
+
+    def _plan(self, number: int, source: Source) -> Job:
+        old = None if source.error else self._writer.catalogue.document(source.name)
+        if old is None or self._lacks_words(old):
+            return Job(number, source, error=source.error)
+        untouched = (old.source, old.stamp) == (source.path, source.stamp)
+        return Job(number, source, known=old.sha256, sha256=old.sha256 if untouched else "")
+
+    def _lacks_words(self, old: Document) -> bool:
+        if not self._ocr or old.ocr == self._ocr:
+            return False
+        wordless = "SELECT 1 FROM extras WHERE id >= ? AND id < ? AND length(words) = 0 LIMIT 1"
+        return bool(old.ocr or self._writer.catalogue.execute(wordless, old.first, old.first + old.pages))
+
+    def _chunks(self, jobs: Iterable[Job]) -> Iterator[Chunk]:
+        for job in jobs:
+            if not job.error and (clash := self._clash(job)):
+                job = replace(job, error=clash, pages=())
+            step = 1 if self._ocr else _CHUNK_PAGES
+            for start in range(0, max(len(job.pages), 1), step):
+                yield Chunk(job, start, min(start + step, len(job.pages)))
+                if self._settled == job.number:
+                    break
+
+    def _clash(self, job: Job) -> str | None:
+        old = self._writer.catalogue.document(job.source.name)
+        if not old or self._replacing or old.sha256 == job.sha256 or _same_place(old.source, job.source.path):
+            return None
+        return (
+            f"the library already has another {old.name}, from {old.source}; "
+            "index their folders to keep both, or use --replace"
+        )
+
+    def _take(self, chunk: Chunk) -> Outcome | None:
+        """Store a chunk, and if it ends its file say how."""
+        job, writer = chunk.job, self._writer
+        source = job.source
+        # A file of the same name may have come in since this one was planned.
+        if cause := job.error or chunk.error or (self._clash(job) if chunk.start == 0 else None):
+            self._settled = job.number
+            if writer.next_page > self._first:
+                writer.drop_pages(range(self._first, writer.next_page))
+            return Outcome("failed", source.name, source.path, cause=cause)
+        old = writer.catalogue.document(source.name)
+        if old and old.sha256 == job.sha256 and chunk.start == 0 and not self._lacks_words(old):
+            self._settled = job.number
+            moved = _same_place(old.source, source.path) or not os.path.exists(old.source)
+            if moved and (old.source, old.stamp) != (source.path, source.stamp):
+                writer.put_document(replace(old, source=source.path, stamp=source.stamp))
+            return Outcome("unchanged", source.name, source.path, old.pages)
+        if not job.pages:
+            return Outcome("failed", source.name, source.path, cause="another file of this name replaced it")
+        for number, page in enumerate(chunk.pages, chunk.start + 1):
+            writer.add_page(page)
+            if page.bare:
+                self._bare.append(number)
+        if chunk.stop < len(job.pages):
+            return None
+        if old:
+            writer.remove_document(old)
+        count = len(job.pages)
+        writer.put_document(
+            Document(self._first, source.name, count, source.path, source.stamp, job.sha256, self._ocr)
+        )
+        return Outcome("updated" if old else "added", source.name, source.path, count, tuple(self._bare))
+
+
+def _same_place(one: str, other: str) -> bool:
+    return one == other or os.path.realpath(one) == os.path.realpath(other)

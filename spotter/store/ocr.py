@@ -1,0 +1,55 @@
+"""Words for scans, from Tesseract."""
+
+import os
+import shutil
+import subprocess
+
+import cv2
+import numpy as np
+
+from spotter.errors import SpotterError, UsageError
+from spotter.features.pyramid import Gray
+from spotter.store.sheet import Unreadable, resized
+from spotter.store.words import pack_words
+
+_LEAST_PIXELS, _MOST_PIXELS = 4e6, 6e7  # Tesseract wants 200 dpi or more, and fails on the largest sheets.
+
+
+def check_language(language: str) -> None:
+    if not shutil.which("tesseract"):
+        raise SpotterError("--ocr needs Tesseract, and no `tesseract` is on the PATH")
+    listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, check=False)
+    known = listing.stdout.splitlines()[1:]
+    if not set(language.split("+")) <= set(known):
+        raise UsageError(f"--ocr {language}: Tesseract has only these languages: {', '.join(known)}")
+
+
+def recognise_words(page: Gray, language: str) -> bytes:
+    scale = (min(max(page.size, _LEAST_PIXELS), _MOST_PIXELS) / page.size) ** 0.5
+    width, height = max(round(page.shape[1] * scale), 1), max(round(page.shape[0] * scale), 1)
+    run = subprocess.run(
+        ["tesseract", "stdin", "stdout", "-l", language, "-c", "tessedit_create_tsv=1"],
+        input=cv2.imencode(".pgm", resized(page, (width, height)))[1].tobytes(),
+        capture_output=True,
+        env={**os.environ, "OMP_THREAD_LIMIT": "1"},
+        check=False,
+    )
+    if run.returncode:
+        raise Unreadable(f"Tesseract failed ({' '.join(run.stderr.decode(errors='replace').split())})")
+    rows = [line.split("\t") for line in run.stdout.decode().splitlines()[1:]]
+    rows = [row for row in rows if len(row) == 12 and row[11].strip()]
+    if not rows:
+        return b""
+    text = "".join(
+        "".join(row[11].split()) + (" " if row[2:5] == following[2:5] else "\n")
+        for row, following in zip(rows, [*rows[1:], []], strict=True)
+    )
+    boxes = np.array([row[6:10] for row in rows], float)
+    boxes[:, 2:] += boxes[:, :2]
+    # Tesseract's boxes hug the letters. Give each its line's height, as a PDF does.
+    lines = np.unique([row[2:5] for row in rows], axis=0, return_inverse=True)[1].ravel()
+    for line in range(lines.max() + 1):
+        tops, bottoms = boxes[lines == line, 1], boxes[lines == line, 3]
+        if bottoms.max() - tops.min() < 1.5 * (bottoms - tops).max():
+            boxes[lines == line, 1], boxes[lines == line, 3] = tops.min(), bottoms.max()
+    return pack_words(text, boxes / (width, height, width, height))

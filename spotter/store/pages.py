@@ -1,0 +1,78 @@
+"""What a library can tell of one page, and its picture."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+from spotter.errors import UsageError
+from spotter.store.catalogue import Catalogue, Document, Missing
+from spotter.store.processes import stop_idle_soon
+from spotter.store.sheet import Colour, Unreadable, coloured, resized, sized
+from spotter.store.snapshot import read_ink
+from spotter.store.sources import Reader, content_hash, source_at
+
+MAX_SIDE = 8192
+
+
+@dataclass(frozen=True)
+class PageInfo:
+    id: int
+    document: str
+    page: int
+    size: tuple[int, int]
+    """Width and height of its stored ink, in pixels."""
+    mm: tuple[float, float] | None
+    """Width and height, if the file gave them."""
+    label: str | None
+    """Its printed number, such as "xii", if the file gave one."""
+    bare: bool
+    """It has too little on it to be recognised."""
+    digest: int
+    """Equal for pages with the same ink."""
+
+    @property
+    def aspect(self) -> float:
+        """Width over height."""
+        return self.size[0] / self.size[1]
+
+
+def page_info(catalogue: Catalogue, document: Document, page: int) -> PageInfo:
+    if not 1 <= page <= document.pages:
+        raise Missing(f"{document.name} has no page {page}; its last is {document.pages}")
+    number = int(document.first + page - 1)
+    width, height, width_mm, height_mm, label, bare, digest = catalogue.page_row("pages", number)
+    mm = (width_mm, height_mm) if width_mm else None
+    return PageInfo(number, document.name, page, (width, height), mm, label, bool(bare), digest)
+
+
+def page_with_ink(catalogue: Catalogue, document: Document, digest: int, near: int) -> int:
+    """The nearest page with that ink, or failing that the nearest page."""
+    same = catalogue.execute(
+        "SELECT id - ?1 + 1 AS page FROM pages WHERE id >= ?1 AND id < ?1 + ?2 AND digest = ?3 "
+        "ORDER BY abs(page - ?4) LIMIT 1",
+        *(document.first, document.pages, digest, near),
+    )
+    return int(same[0][0]) if same else min(near, document.pages)
+
+
+def picture(catalogue: Catalogue, document: Document, page: int, side: int | None, sharp: bool) -> Colour:
+    if side is not None and not 1 <= side <= MAX_SIDE:
+        raise UsageError(f"a picture's side must be from 1 to {MAX_SIDE} pixels")
+    info = page_info(catalogue, document, page)
+    if sharp:
+        with suppress(Unreadable, OSError):
+            if _is_unchanged(document):
+                reader = Reader.of(document.source)
+                drawn = reader.draw_page(reader.survey()[page - 1], side or min(2 * max(info.size), MAX_SIDE))
+                stop_idle_soon()
+                return drawn
+    ink = read_ink(catalogue, info.id)
+    colour = catalogue.page_row("extras", info.id)[0]
+    return coloured(resized(ink, sized(info.aspect, side)) if side else ink, colour)
+
+
+def _is_unchanged(document: Document) -> bool:
+    source = source_at(os.path.abspath(document.source), document.name)
+    if source.error:
+        return False
+    return source.stamp == document.stamp or content_hash(source.path) == document.sha256

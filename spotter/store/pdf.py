@@ -1,0 +1,130 @@
+"""PDF pages. pdfium can crash and is not thread-safe, so call all of this through `processes.isolated`."""
+
+import ctypes
+import faulthandler
+import math
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import cv2
+import numpy as np
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from spotter.store.pdf_words import read_words
+from spotter.store.sheet import Colour, Resolution, Sheet, Unreadable, pack_colour, sized, stretch_contrast
+
+_FINELY_PIXELS = 4e6  # A larger page is shrunk to make its ink, or has print too large to need it.
+_PAGE_SECONDS = 120  # A page that takes longer has hung the renderer.
+_PAGES_PER_OPENING = 200  # pdfium keeps all that it has parsed until the document is closed.
+_CAUSES = {
+    raw.FPDF_ERR_PASSWORD: "the PDF is password-protected",
+    raw.FPDF_ERR_SECURITY: "the PDF is encrypted in an unsupported way",
+}
+
+
+class _LastDocument:
+    """Keeps one document open from call to call."""
+
+    def __init__(self) -> None:
+        self.document: pdfium.PdfDocument | None = None
+        self.key: object = None
+        self.uses = 0
+
+    def open(self, path: str) -> pdfium.PdfDocument:
+        status = os.stat(path)
+        key = path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if self.document is None or key != self.key or self.uses >= _PAGES_PER_OPENING:
+            if self.document is not None:
+                self.document.close()
+            self.document, self.key, self.uses = None, key, 0
+            self.document = pdfium.PdfDocument(path)
+            self.document.init_forms()
+        self.uses += 1
+        return self.document
+
+
+_last = _LastDocument()
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[pdfium.PdfDocument]:
+    with open(os.devnull, "w") as nowhere:
+        faulthandler.dump_traceback_later(_PAGE_SECONDS, file=nowhere, exit=True)
+        try:
+            yield _last.open(path)
+        except pdfium.PdfiumError as error:
+            raise Unreadable(_CAUSES.get(error.err_code, "not a PDF, or a damaged one")) from None
+        except OSError as error:
+            raise Unreadable(error.strerror or "cannot be read") from None
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+
+def survey(path: str) -> range:
+    with _opened(path) as document:
+        return range(len(document))
+
+
+def read_page(path: str, index: int, resolution: Resolution) -> Sheet:
+    with _opened(path) as document, closing(document[index]) as page:
+        width, height = page.get_size()
+        drawn = resolution.pixels(width * height)
+        scanned = _scan_pixels(page, drawn)
+        pixels = min(max(scanned or drawn, resolution.fewest), resolution.most)
+        scale = math.sqrt(pixels / (width * height))
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        picture = (_render if scanned or pixels > _FINELY_PIXELS else _render_finely)(page, *size)
+        gray = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGRA2GRAY), np.uint8)
+        return Sheet(
+            stretch_contrast(gray),
+            pack_colour(picture, width / height),
+            read_words(document, page),
+            (width * 25.4 / 72, height * 25.4 / 72),
+            document.get_page_label(index) or None,
+        )
+
+
+def draw_page(path: str, index: int, side: int) -> Colour:
+    with _opened(path) as document, closing(document[index]) as page:
+        width, height = page.get_size()
+        return np.ascontiguousarray(_render(page, *sized(width / height, side))[..., :3])
+
+
+def _render_finely(page: pdfium.PdfPage, width: int, height: int) -> Colour:
+    """pdfium snaps glyphs to whole rows. Drawing twice as many halves the error that tracking would see."""
+    tall = _render(page, width, 2 * height).reshape(height, 2, 4 * width)
+    return np.asarray(cv2.addWeighted(tall[:, 0], 0.5, tall[:, 1], 0.5, 0), np.uint8).reshape(
+        height, width, 4
+    )
+
+
+def _render(page: pdfium.PdfPage, width: int, height: int) -> Colour:
+    """In BGRx, the only format in which pdfium places glyphs to a third of a pixel across."""
+    pixels = np.full((height, width, 4), 255, np.uint8)
+    bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGRx, pixels.ctypes.data, 4 * width)
+    if not bitmap:
+        raise Unreadable("a page is too large to draw")
+    raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT)
+    if page.formenv:
+        raw.FPDF_FFLDraw(page.formenv, bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT)
+    raw.FPDFBitmap_Destroy(bitmap)
+    return pixels
+
+
+def _scan_pixels(page: pdfium.PdfPage, drawn: float) -> float:
+    """The page's size at the resolution of a scan that fills most of it, or 0."""
+    count, area = raw.FPDFPage_CountObjects(page), math.prod(page.get_size())
+    width, height, matrix = ctypes.c_uint(), ctypes.c_uint(), raw.FS_MATRIX()
+    pixels = 0.0
+    for index in {0, 1, count - 1} & set(range(count)):  # A scan lies under or over its recognised text.
+        item = raw.FPDFPage_GetObject(page, index)
+        if raw.FPDFImageObj_GetImagePixelSize(item, width, height) and raw.FPDFPageObj_GetMatrix(
+            item, matrix
+        ):
+            covered = abs(matrix.a * matrix.d - matrix.b * matrix.c) / area
+            if covered > 0.5:
+                pixels = max(pixels, width.value * height.value / covered)
+    # A coarse picture is a slide's or a poster's background, with finer print over it.
+    return pixels if count == 1 or pixels > 2 * drawn else 0.0
