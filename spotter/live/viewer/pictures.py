@@ -1,0 +1,54 @@
+"""Pictures to and from browsers. All of it is for worker threads."""
+
+import math
+
+import cv2
+import numpy as np
+
+from spotter.errors import SpotterError
+from spotter.recognition.spot import Spot
+from spotter.store.words import Box
+from streams.frame import Pixels
+
+MAX_BYTES = 16 * 2**20
+"""Of an uploaded frame. A 4K JPEG has about 3 MB."""
+MAX_PIXELS = 36_000_000
+"""Of an uploaded frame: a little over 8K video."""
+
+_CELL = 8  # Pixels of the flattened view between points that are mapped exactly.
+
+
+def jpeg(picture: Pixels, quality: int = 82) -> bytes:
+    done, encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    if not done:
+        raise SpotterError("the picture could not be encoded")
+    return encoded.tobytes()
+
+
+def shrunk(picture: Pixels, side: int) -> Pixels:
+    """Halved until it is under twice `side`. Any other ratio costs more than encoding what it saves."""
+    while max(picture.shape[:2]) >= 2 * side and min(picture.shape[:2]) > 1:
+        picture = np.asarray(
+            cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8
+        )
+    return picture
+
+
+def flatten(picture: Pixels, spot: Spot, side: int) -> tuple[Pixels, Box] | None:
+    """The box of the page that is in view, upright and at most `side` across, as the camera sees it."""
+    region = spot.region
+    if len(region) < 3 or (extent := np.ptp(region, axis=0)).min() <= 0:
+        return None
+    low, middle, step = region.min(axis=0), region.mean(axis=0), 1e-3
+    at, right, below = spot.to_frame(middle + np.array([(0, 0), (step, 0), (0, step)]))
+    wanted = extent * (math.dist(at, right), math.dist(at, below)) / step  # As fine as the frame is.
+    cells = np.ceil(wanted * min(side / max(wanted.max(), 1), 1) / _CELL).astype(int).clip(1)
+    # Resizing takes its samples as the centres of cells, and needs one beyond each edge to go on linearly.
+    axes = [
+        low[axis] + extent[axis] * (np.arange(-1, cells[axis] + 1) + 0.5) / cells[axis] for axis in (0, 1)
+    ]
+    coarse = spot.to_frame(np.stack(np.meshgrid(*axes), axis=-1)).clip(-3e4, 3e4).astype(np.float32)
+    places = cv2.resize(coarse, None, fx=_CELL, fy=_CELL)[_CELL:-_CELL, _CELL:-_CELL]
+    flat = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    left, top, right, bottom = np.concatenate([low, low + extent]).tolist()
+    return flat, (left, top, right, bottom)

@@ -1,0 +1,136 @@
+"""The library over HTTP: a page's words and picture, its notes, and where else a part of it occurs."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from aiohttp import web
+
+from spotter.errors import UsageError
+from spotter.live.viewer.pictures import jpeg
+from spotter.live.viewer.sockets import json_object
+from spotter.reading.text import page_text
+from spotter.store.words import Link
+
+if TYPE_CHECKING:
+    from spotter.library import Library
+
+T = TypeVar("T")
+
+MAX_BODY = 256 * 2**10
+"""Of a request: room for the longest note, however it is escaped."""
+
+_SIDES = 16, 1600, 4096  # The least, the usual and the most pixels on a picture's long side.
+_PAGE_QUALITY = 90  # Lower leaves rings round small print.
+_HITS = 100
+_WORKERS = 2  # However many clients ask, the cameras keep their share of the cores.
+_SCHEMES = ("http://", "https://", "mailto:")
+
+
+class Routes:
+    def __init__(self, library: "Library", notes_changed: Callable[[], None]) -> None:
+        self._library, self._notes_changed = library, notes_changed
+        self._working, self._finding = asyncio.Semaphore(_WORKERS), asyncio.Lock()
+
+    def table(self) -> list[web.RouteDef]:
+        return [
+            web.get("/api/page", self._page),
+            web.get("/api/picture", self._picture),
+            web.get("/api/notes", self._notes),
+            web.post("/api/notes", self._add_note),
+            web.delete(r"/api/notes/{id:\d{1,18}}", self._remove_note),
+            web.post("/api/find", self._find),
+        ]
+
+    async def _work(self, job: Callable[..., T], *arguments: Any) -> T:
+        async with self._working:
+            return await asyncio.to_thread(job, *arguments)
+
+    async def _page(self, request: web.Request) -> web.Response:
+        return await self._work(lambda name: web.json_response(self._facts(*name)), _page_name(request.query))
+
+    def _facts(self, document: str, page: int) -> dict[str, Any]:
+        info, text = self._library.page(document, page), page_text(self._library, document, page)
+        return {
+            "document": document,
+            "page": page,
+            "pages": self._library.document(document).pages,
+            "label": info.label,
+            "version": f"{info.id}-{info.digest:x}",
+            "aspect": info.aspect,
+            "millimetres": info.mm and [round(side, 1) for side in info.mm],
+            "has_text": bool(text.words),
+            "text": text.passage(range(len(text.words))).text,
+            "words": [
+                {**vars(word), "number": number, "piece": piece}
+                for number, (word, piece) in enumerate(zip(text.words, text.pieces, strict=True))
+            ],
+            "links": [vars(link) for link in text.links if _may_open(link)],
+        }
+
+    async def _picture(self, request: web.Request) -> web.Response:
+        name, side = _page_name(request.query), _number(request.query, "side", *_SIDES)
+        body = await self._work(lambda: jpeg(self._library.picture(*name, side, sharp=True), _PAGE_QUALITY))
+        return web.Response(body=body, content_type="image/jpeg")
+
+    async def _notes(self, request: web.Request) -> web.Response:
+        notes = await self._work(self._library.notes, *_page_name(request.query))
+        return web.json_response({"notes": [asdict(note) for note in notes]})
+
+    async def _add_note(self, request: web.Request) -> web.Response:
+        sent = await _body(request)
+        given = *_page_name(sent), _box(sent), sent.get("text", ""), sent.get("kind", "note")
+        note = await self._work(self._library.add_note, *given)
+        self._notes_changed()
+        return web.json_response(asdict(note), status=201)
+
+    async def _remove_note(self, request: web.Request) -> web.Response:
+        await self._work(self._library.remove_note, int(request.match_info["id"]))
+        self._notes_changed()
+        return web.Response(status=204)
+
+    async def _find(self, request: web.Request) -> web.Response:
+        sent = await _body(request)
+        (document, page), box = _page_name(sent), _box(sent)
+
+        def find() -> list[dict[str, Any]]:
+            from spotter.patterns import crop
+
+            self._library.page(document, page)
+            pattern = crop(self._library.snapshot(), document, page, box)
+            return [hit.record() for hit in self._library.find(pattern, limit=_HITS)]
+
+        async with self._finding:  # Not one of the workers: the first search of a library takes long.
+            return web.json_response({"hits": await asyncio.to_thread(find)})
+
+
+def _may_open(link: Link) -> bool:
+    return link.page is not None if link.url is None else link.url.lower().startswith(_SCHEMES)
+
+
+async def _body(request: web.Request) -> dict[str, Any]:
+    if (length := request.content_length or 0) > MAX_BODY:
+        raise web.HTTPRequestEntityTooLarge(MAX_BODY, length)
+    return json_object(await request.read(), MAX_BODY)
+
+
+def _number(sent: Mapping[str, Any], name: str, least: int, usual: int | None, most: int) -> int:
+    text = str(sent.get(name, usual))
+    if not (text.isdecimal() and len(text) <= len(str(most)) and least <= int(text) <= most):
+        raise UsageError(f"{name} must be a whole number from {least} to {most}")
+    return int(text)
+
+
+def _page_name(sent: Mapping[str, Any]) -> tuple[str, int]:
+    if not isinstance(document := sent.get("document"), str):
+        raise UsageError("document must be a document's name")
+    return document.encode(errors="replace").decode(), _number(sent, "page", 1, None, 2**31)
+
+
+def _box(sent: Mapping[str, Any]) -> tuple[float, float, float, float]:
+    match sent.get("box"):
+        case [left, top, right, bottom] as box if all(isinstance(edge, int | float) for edge in box):
+            if 0 <= left <= right <= 1 and 0 <= top <= bottom <= 1:
+                return left, top, right, bottom
+    raise UsageError("box must be left, top, right and bottom, in page fractions from 0 to 1")

@@ -1,0 +1,93 @@
+"""A frame and its result as one message for browsers, so that an overlay can never be on the wrong frame.
+
+A message is a big-endian uint32, that many bytes of JSON, and the JPEGs whose `lengths` the JSON gives:
+the frame, then the flattened view.
+"""
+
+import json
+import struct
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from spotter.live.sink import Seen
+from spotter.live.viewer.hints import Hint, hint
+from spotter.live.viewer.pictures import flatten, jpeg, shrunk
+
+_SIDES = 320, 3840
+_HINT_SECONDS = 0.5  # A hint costs more than tracking does, and nobody reads faster.
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What one browser wants to be sent."""
+
+    source: str | None = None
+    picture: bool = True
+    flat: bool = False
+    spot: str | None = None
+    """The sighting to flatten, if it is still there; otherwise the largest."""
+    side: int = 1280
+    frozen: bool = False
+    hidden: bool = False
+
+    @classmethod
+    def parse(cls, sent: dict[str, Any]) -> "Wishes":
+        source, spot, side = sent.get("source"), sent.get("spot"), sent.get("side")
+        return cls(
+            source=source if isinstance(source, str) else None,
+            picture=bool(sent.get("picture", True)),
+            flat=bool(sent.get("flat")),
+            spot=spot if isinstance(spot, str) and sent.get("flat") else None,
+            side=min(max(side, _SIDES[0]), _SIDES[1]) if isinstance(side, int) else cls.side,
+            frozen=bool(sent.get("frozen")),
+            hidden=bool(sent.get("hidden")),
+        )
+
+
+class Hints:
+    """One source's hint, worked out now and then."""
+
+    def __init__(self) -> None:
+        self._time = float("-inf")
+        self._hint: Hint | None = None
+
+    def of(self, seen: Seen) -> Hint | None:
+        if seen.result.spots:
+            return None
+        if abs(seen.frame.time - self._time) >= _HINT_SECONDS:
+            self._time = seen.frame.time
+            self._hint = hint(seen.frame.luma)
+        return self._hint
+
+
+class Shot:
+    """Costs nothing until a browser asks for it; then all browsers share its encoded picture."""
+
+    def __init__(self, seen: Seen, hints: Hints) -> None:
+        self.seen, self._hints = seen, hints
+        self._pictures: dict[int, bytes] = {}
+        self._encoding = threading.Lock()
+
+    def _picture(self, side: int) -> bytes:
+        halvings = (max(self.seen.frame.size) // (2 * side)).bit_length()
+        with self._encoding:
+            if halvings not in self._pictures:
+                self._pictures[halvings] = jpeg(shrunk(self.seen.frame.bgr, side))
+            return self._pictures[halvings]
+
+    def message(self, wishes: Wishes) -> bytes:
+        """For a worker thread."""
+        seen, spots = self.seen, self.seen.result.spots
+        head = {**seen.record, "name": seen.feed.name, "hint": self._hints.of(seen)}
+        head["spots"] = [
+            {**record, "bend": None if spot.pose.bend is None else spot.pose.bend.round(5).tolist()}
+            for record, spot in zip(seen.record["spots"], spots, strict=True)
+        ]
+        picture, flat = self._picture(wishes.side) if wishes.picture else b"", b""
+        if wishes.flat and spots:
+            spot = next((spot for spot in spots if spot.id == wishes.spot), spots[0])
+            if flattened := flatten(seen.frame.bgr, spot, wishes.side):
+                flat, head["flattened"] = jpeg(flattened[0]), {"id": spot.id, "box": flattened[1]}
+        text = json.dumps({**head, "lengths": [len(picture), len(flat)]}).encode()
+        return b"".join([struct.pack(">I", len(text)), text, picture, flat])

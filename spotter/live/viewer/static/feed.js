@@ -1,0 +1,93 @@
+// The socket that brings each picture together with its own result, and the state of the sources.
+
+const RETRY_MS = 1000;
+
+export const socketTo = (path) => new WebSocket(`${location.origin.replace("http", "ws")}${path}`);
+
+// The cookie holds the token by now; on a projector or in the history it would only leak.
+const address = new URL(location);
+address.searchParams.delete("token");
+history.replaceState(null, "", address);
+
+export class Feed {
+  /** The newest frame: its result, with `hint`, `picture` and `flat` where there are any. */
+  shot = null;
+  /** Null while there is no connection. */
+  status = null;
+  /** Whether the last that was heard is that every source has ended. */
+  finished = false;
+  #socket;
+  #decoding = Promise.resolve();
+
+  constructor(wishes, changed) {
+    this.wishes = wishes;
+    this.changed = changed;
+    this.#connect();
+    document.addEventListener("visibilitychange", () => this.wish({ hidden: document.hidden }));
+  }
+
+  wish(changes) {
+    if (Object.entries(changes).every(([name, value]) => this.wishes[name] === value)) return;
+    Object.assign(this.wishes, changes);
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(this.wishes));
+  }
+
+  nextSource() {
+    const sources = this.status?.sources ?? [];
+    this.wish({ source: sources[(sources.indexOf(this.source) + 1) % sources.length]?.name });
+  }
+
+  /** The state of the source that is shown. */
+  get source() {
+    return this.status?.sources.find(({ name }) => name === this.status.source);
+  }
+
+  /** The pages in view. A lost camera leaves its last picture, but sees nothing any more. */
+  get spots() {
+    const current = this.wishes.frozen || this.source?.state !== "lost";
+    return (current && this.shot?.spots) || [];
+  }
+
+  #connect() {
+    const socket = (this.#socket = socketTo("/api/view"));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => socket.send(JSON.stringify(this.wishes));
+    socket.onmessage = ({ data }) => {
+      this.#decoding = this.#decoding.then(() => this.#receive(socket, data)).catch(console.error);
+    };
+    socket.onclose = () => {
+      this.#decoding = this.#decoding.then(() => {
+        this.status = null;
+        this.changed();
+      }).catch(console.error);
+      setTimeout(() => this.#connect(), RETRY_MS);
+    };
+  }
+
+  async #receive(socket, data) {
+    if (typeof data === "string") {
+      this.status = JSON.parse(data);
+      this.finished = this.status.sources.every(({ state }) => state === "ended");
+      if (this.shot && this.shot.name !== this.status.source) this.#show(null);
+      return this.changed();
+    }
+    try {
+      let at = 4;
+      const take = (length) => new Uint8Array(data, (at += length) - length, length);
+      const shot = JSON.parse(new TextDecoder().decode(take(new DataView(data).getUint32(0))));
+      [shot.picture, shot.flat] = await Promise.all(
+        shot.lengths.map((length) => (length ? createImageBitmap(new Blob([take(length)])) : null)));
+      this.#show(shot);
+      this.changed();
+    } finally {
+      // The server sends only as fast as this answers, so no buffer on the way fills with old frames.
+      if (socket.readyState === WebSocket.OPEN) socket.send("next");
+    }
+  }
+
+  #show(shot) {
+    this.shot?.picture?.close();
+    this.shot?.flat?.close();
+    this.shot = shot;
+  }
+}

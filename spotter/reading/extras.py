@@ -1,0 +1,67 @@
+"""The fields that `--include` adds to each spot of a result."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from spotter.errors import UsageError
+from spotter.reading.space import Intrinsics, mesh, pose
+from spotter.reading.text import page_text
+from spotter.reading.view import Reading
+from spotter.recognition.spot import Result, Spot
+
+if TYPE_CHECKING:
+    from spotter.library import Library
+
+EXTRAS = ("text", "words", "millimetres", "mesh", "pose")
+_SPELLINGS = {"mm": "millimetres", "millimeters": "millimetres"}
+
+
+def _chosen(include: object) -> set[str]:
+    given = include if isinstance(include, list | tuple) else [include]
+    names = " ".join(map(str, given)).replace(",", " ").lower().split()
+    chosen = {_SPELLINGS.get(name, name) for name in names}
+    if unknown := chosen.difference(EXTRAS):
+        raise UsageError(f"cannot include {min(unknown)[:40]!r}: choose from {', '.join(EXTRAS)}")
+    return chosen
+
+
+def enricher(
+    library: "Library", include: object = (), intrinsics: object = None
+) -> Callable[[Result], dict[str, Any]]:
+    """What stands in for `Result.record`. Giving intrinsics asks for the pose."""
+    chosen = _chosen(include)
+    camera = None if intrinsics is None else Intrinsics.parse(intrinsics)
+    if "pose" in chosen and camera is None:
+        raise UsageError("the pose needs the camera's intrinsics: fx,fy,cx,cy")
+    if not chosen and camera is None:
+        return Result.record
+
+    def extras(spot: Spot) -> dict[str, Any]:
+        page = page_text(library, spot.document, spot.page)
+        more: dict[str, Any] = {}
+        if chosen & {"text", "words"}:
+            reading = Reading(spot, page)
+            more["has_text"] = reading.has_text
+            if "text" in chosen:
+                more["text"] = reading.text
+            if "words" in chosen:
+                more["words"] = [
+                    {"text": word.text, "box": list(word.box), "line": word.line, "paragraph": word.paragraph}
+                    for word in reading.words
+                ]
+        if "millimetres" in chosen:
+            more["millimetres"] = page.mm and [round(side, 1) for side in page.mm]
+        if "mesh" in chosen:
+            more["mesh"] = mesh(spot)
+        if camera:
+            found = pose(spot, page.mm or (page.aspect, 1.0), camera)
+            more["pose"] = found and {**found, "unit": "mm" if page.mm else "page height"}
+        return more
+
+    def record(result: Result) -> dict[str, Any]:
+        plain = result.record()
+        for entry, spot in zip(plain["spots"], result.spots, strict=True):
+            entry.update(extras(spot))
+        return plain
+
+    return record

@@ -1,0 +1,112 @@
+"""A page's words as running text: passages, and the one nearest a point."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal, get_args
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from spotter.store.catalogue import Missing
+from spotter.store.words import Box, Link, PageWords, Word
+
+if TYPE_CHECKING:
+    from spotter.library import Library
+
+Unit = Literal["word", "line", "paragraph"]
+
+_REACH = 1.5  # Line heights from a word within which pointing still means it.
+_KEPT = 32  # Pages of text: more than several cameras have in view at once.
+_HYPHENS = "-\u00ad\u2010"
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Words in reading order. `text` has a line for each paragraph, and words split by a line's end whole."""
+
+    text: str
+    words: tuple[Word, ...] = field(repr=False)
+
+    @property
+    def box(self) -> Box:
+        """Round all the words, in page fractions."""
+        lefts, tops, rights, bottoms = zip(*(word.box for word in self.words), strict=True)
+        return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+class PageText:
+    def __init__(self, content: PageWords, aspect: float, mm: tuple[float, float] | None = None) -> None:
+        self.words, self.aspect, self.mm = content.words, aspect, mm
+        self.links: tuple[Link, ...] = content.links
+        self.boxes = np.array([word.box for word in self.words]).reshape(-1, 4)
+        self.centres = (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+        spelt = {_bare(word.text) for word in self.words}
+        self.pieces = [_piece(word, after, spelt) for word, after in pairwise((*self.words, None)) if word]
+        """Each word's text as it runs on into the next."""
+
+    def passage(self, numbers: Sequence[int]) -> Passage:
+        words, parts = self.words, []
+        for number, after in pairwise((*numbers, -1)):
+            if after == number + 1 and not self.pieces[number].endswith(" "):
+                parts.append(self.pieces[number])
+            else:
+                parts += (
+                    words[number].text,
+                    " " if words[after].paragraph == words[number].paragraph else "\n",
+                )
+        return Passage("".join(parts).rstrip(), tuple(words[number] for number in numbers))
+
+    def at(self, u: float, v: float, unit: Unit = "word") -> Passage | None:
+        if unit not in get_args(Unit):
+            raise ValueError(f"unit must be word, line or paragraph, not {unit!r}")
+        scale = np.array([self.aspect, 1.0])
+        low, high, point = self.boxes[:, :2] * scale, self.boxes[:, 2:] * scale, (u, v) * scale
+        distances = np.hypot(*np.maximum(low - point, point - high).clip(0).T)
+        near = np.flatnonzero(distances <= _REACH * (high - low).min(axis=1))
+        if not len(near):
+            return None
+        nearest = int(near[distances[near].argmin()])
+        if unit == "word":
+            return self.passage([nearest])
+        wanted = getattr(self.words[nearest], unit)
+        return self.passage([n for n, word in enumerate(self.words) if getattr(word, unit) == wanted])
+
+
+def _bare(text: str) -> str:
+    return text.strip(".,;:!?()“”\"'").casefold()
+
+
+def _piece(word: Word, after: Word | None, spelt: set[str]) -> str:
+    text = word.text
+    if word.glued:
+        return text
+    if not (after and after.line != word.line and text[-1] in _HYPHENS and text[-2:-1].isalpha()):
+        return text + " "
+    # The hyphen is the word's own before a capital or a digit, or if the page has it so elsewhere.
+    return text if not after.text[0].islower() or _bare(text + after.text) in spelt else text[:-1]
+
+
+_NO_TEXT = PageText(PageWords(), 1.0)
+_kept: WeakKeyDictionary[object, dict[tuple[str, int], PageText]] = WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def page_text(library: "Library", document: str, page: int) -> PageText:
+    """Kept for as long as the library does not change. A page that has just been removed has no text."""
+    snapshot = library.snapshot()
+    with _lock:
+        kept = _kept.setdefault(snapshot, {})
+        text = kept.pop((document, page), None)
+    if text is None:
+        try:
+            info = library.page(document, page)
+            text = PageText(library.words(document, page), info.aspect, info.mm)
+        except Missing:
+            return _NO_TEXT
+    with _lock:
+        kept[document, page] = text
+        if len(kept) > _KEPT:
+            del kept[next(iter(kept))]
+    return text
