@@ -28,7 +28,7 @@ class Stills:
     gray: Callable[[Path], Pixels]
     colour: Callable[[Path], Pixels] | None = None
     """Gives BGR, and is called only for frames whose colour is asked for."""
-    suffixes: Collection[str] = (".bmp", ".heic", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp")
+    suffixes: Collection[str] = (".jpeg", ".jpg", ".png")
     errors: tuple[type[Exception], ...] = (OSError,)
     """What `gray` raises for a bad file, with a message that names it."""
 

@@ -5,6 +5,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from spotter.cli.opening import announce_compiling
 from spotter.live.flags import add_output_flags
 
 
@@ -22,6 +23,7 @@ def run(args: argparse.Namespace) -> int:
     from spotter.live.running import run_watch
     from spotter.sample import SAMPLE
 
+    announce_compiling()
     args.view = args.view or not args.headless
     with (
         tempfile.TemporaryDirectory(prefix="spotter-demo-", ignore_cleanup_errors=True) as folder,

@@ -3,6 +3,7 @@
 import argparse
 from typing import NoReturn
 
+from spotter.cli.opening import add_library, open_library
 from spotter.errors import UsageError
 from spotter.live.flags import add_output_flags, add_source_flags
 from streams.urls import redact
@@ -11,7 +12,7 @@ _BROWSER = "browser"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("library", metavar="LIBRARY")
+    add_library(parser)
     parser.add_argument(
         "sources",
         nargs="+",
@@ -38,13 +39,12 @@ def run(args: argparse.Namespace) -> int:
     if args.sources.count(_BROWSER) > 1:
         raise UsageError(f"only one source can be {_BROWSER}")
 
-    from spotter.library import Library
     from spotter.live.running import run_watch
     from spotter.live.stills import STILLS
     from streams import PushSource, open_source
     from streams.cameras import Mode
 
-    library = Library(args.library, create=False)
+    library = open_library(args)
     args.view = args.view or _BROWSER in args.sources
     mode, pace = Mode(args.size, args.fps, args.format), args.view or args.loop
     sources = [

@@ -1,12 +1,8 @@
 """Builds a watch from the command line's flags, and runs it until it ends or is stopped."""
 
 import argparse
-import asyncio
 import logging
-import signal
-import sys
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +11,7 @@ from spotter.library import Library
 from spotter.live.destinations import check_destinations
 from spotter.live.feed import Feed
 from spotter.live.lines import Lines
+from spotter.live.loop import run_until_stopped
 from spotter.live.sink import Sink
 from spotter.live.stills import STILLS
 from spotter.live.watcher import Watcher
@@ -22,7 +19,6 @@ from spotter.session import Spotter, warm_up
 from streams.errors import StreamError
 from streams.opening import local_path
 from streams.source import Source
-from streams.threads import DaemonExecutor
 from streams.urls import redact
 
 log = logging.getLogger(__name__)
@@ -38,7 +34,7 @@ def run_watch(
     """The exit status."""
     sinks: list[Sink] = []
     describe = None
-    if args.include:
+    if args.include or args.intrinsics:
         from spotter.reading.extras import enricher
 
         describe = enricher(library, args.include, args.intrinsics)
@@ -50,16 +46,7 @@ def run_watch(
     if not _any_usable(sources):
         return 1
     warm_up(library)
-    # aiomqtt watches its socket in a way that the default loop of Windows lacks.
-    with asyncio.Runner(
-        loop_factory=asyncio.SelectorEventLoop if sys.platform == "win32" else None
-    ) as runner:
-        runner.get_loop().set_default_executor(DaemonExecutor())
-        restore = _on_signals(partial(runner.get_loop().call_soon_threadsafe, watcher.stop))
-        try:
-            runner.run(watcher.run())
-        finally:
-            restore()
+    run_until_stopped(watcher.run(), watcher.stop)
     for feed in watcher.feeds:
         if dropped := feed.source.dropped:
             log.info("%s: %d of %d frames dropped", feed.source.label, dropped, dropped + feed.frames)
@@ -130,10 +117,3 @@ def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
     if args.jsonl or not sinks:
         sinks.append(Lines(args.jsonl or "-"))
     return sinks
-
-
-def _on_signals(stop: Callable[[], object]) -> Callable[[], object]:
-    """Returns what puts the handlers back."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, lambda *_: stop()) for number in numbers}
-    return lambda: [signal.signal(number, handler) for number, handler in before.items()]
