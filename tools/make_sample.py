@@ -49,7 +49,8 @@ page lying half in the sun gives the same points on both sides.
 
 Neighbouring keypoints are joined into a mesh. Each cell of the mesh carries a small ruler of its own, which
 turns, shrinks and leans as the paper does. Measured with that ruler, the ink around a cell looks the same
-from almost anywhere. <a href="#search" color="#12808a"><u>The next page</u></a> follows a cell into the library.
+from almost anywhere. <a href="#search" color="#12808a"><u>The next page</u></a> follows a cell
+into the library.
 
 @break
 
@@ -127,7 +128,7 @@ def mesh() -> Flowable:
                 centres.append((x + length / 2, y + rng.uniform(-2, 2)))
             x += length + 8
     points, triangles = np.array(centres), Delaunay(centres)
-    fills = {}
+    fills: dict[int, Color] = {}
     for place, colour in ((270, 150), CORAL), ((385, 105), GOLD), ((300, 55), TEAL):
         first = int(triangles.find_simplex(place))
         fills |= {first: colour, int(triangles.neighbors[first][0]): colour}
@@ -137,8 +138,8 @@ def mesh() -> Flowable:
             figure.add(
                 shapes.Polygon(outline, fillColor=fills.get(number), strokeColor=MIST, strokeWidth=0.6)
             )
-    for x, y in centres:
-        figure.add(shapes.Circle(x, y, 2.8, fillColor=GOLD, strokeColor=NAVY, strokeWidth=0.6))
+    for centre in centres:
+        figure.add(shapes.Circle(*centre, 2.8, fillColor=GOLD, strokeColor=NAVY, strokeWidth=0.6))
     return figure
 
 

@@ -77,7 +77,7 @@ class Scene:
         self._quality = draw(view.quality, rng) if view.quality else None
         self._hand = rng.uniform(0, 2 * math.pi), rng.uniform(0.65, 0.95)
         light = degradation.lighting(view.size, draw(view.exposure, rng), draw(view.shadow, rng), rng)
-        self._light = np.asarray(cv2.cvtColor(light, cv2.COLOR_GRAY2BGR)) if self._colour else light
+        self._light: Image = np.asarray(cv2.cvtColor(light, cv2.COLOR_GRAY2BGR)) if self._colour else light
 
     def shot(
         self,

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -27,7 +27,7 @@ _PROFILE = np.linspace(0, 1, 1025)  # Fine enough that the chords are within 0.0
 _FAR = 1e3  # Page widths to which the profile is continued, so that points off the page stay off it.
 
 
-def project(homography: Floats, points: ArrayLike) -> Floats:
+def project(homography: NDArray[Any], points: ArrayLike) -> Floats:
     mapped = np.asarray(points, float) @ homography[:, :2].T + homography[:, 2]
     return mapped[..., :2] / mapped[..., 2:]
 

@@ -29,7 +29,7 @@ def draw_sheet(frame: Image, truth: Truth) -> None:
     coarse = truth.to_page(np.stack(np.meshgrid(xs, ys), -1))
     inside = np.s_[_MAP_STEP : _MAP_STEP + truth.size[1], _MAP_STEP : _MAP_STEP + truth.size[0]]
     x, y = (
-        cv2.resize(np.float32(coarse[..., i] * row[i] + row[2]), None, fx=_MAP_STEP, fy=_MAP_STEP)[inside]
+        cv2.resize((coarse[..., i] * row[i] + row[2]).astype("f4"), None, fx=_MAP_STEP, fy=_MAP_STEP)[inside]
         for i, row in enumerate(to_texture[:2])
     )
     cv2.remap(_shaded(texture, to_texture, truth), x, y, cv2.INTER_LINEAR, frame, cv2.BORDER_TRANSPARENT)

@@ -27,7 +27,7 @@ def clip_is_right(right_frames: int, frames: int) -> bool:
 
 
 def rotate(frame: Image, degrees: float) -> tuple[Image, Floats]:
-    """A grey frame turned anticlockwise with none of it lost, and the matrix from its pixels to the original's.
+    """A grey frame turned anticlockwise with none of it lost, and the matrix back to the original pixels.
 
     Take the spotted region from `back @ homography` and the original size: the new corners show nothing.
     """

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from spotter.evaluation.geometry import Floats
+from spotter.recognition.pose import Pose
 
 
 def box(left: float, top: float, right: float, bottom: float) -> Floats:
@@ -18,7 +19,6 @@ def _parts(rows: tuple[str, ...]) -> dict[str, Floats]:
     }
 
 
-PAGE = box(0, 0, 1, 1)
 QUARTERS = _parts(("top", "bottom"))
 SIXTHS = _parts(("top", "middle", "bottom"))
 
@@ -36,7 +36,7 @@ def shared_area(spotted: Floats, true: Floats) -> float:
     """The true region may have any shape. A spotted one is a frame's shadow on a page, so it is convex."""
     if len(spotted) < 3:
         return 0
-    hull = spotted[cv2.convexHull(spotted.astype(np.float32), returnPoints=False).ravel()]
+    hull = spotted[cv2.convexHull(spotted.astype(np.float32), returnPoints=False).ravel().astype(int)]
     for start, (dx, dy) in zip(hull, np.roll(hull, -1, 0) - hull, strict=True):
         inside = (true - start) @ (-dy, dx)
         kept = []
@@ -57,3 +57,15 @@ def overlap(spotted: Floats, true: Floats) -> float:
 def jaccard(spotted: Floats, true: Floats) -> float:
     shared = shared_area(spotted, true)
     return shared / (area(spotted) + area(true) - shared) if shared else 0
+
+
+def crosses_itself(polygon: Floats) -> bool:
+    edges, offsets = np.roll(polygon, -1, 0) - polygon, polygon[None] - polygon[:, None]
+    sides = edges[:, None, 0] * offsets[..., 1] - edges[:, None, 1] * offsets[..., 0]
+    straddles = sides * np.roll(sides, -1, 1) < -1e-18
+    return bool((straddles & straddles.T).any())
+
+
+def in_view(homography: Floats, size: tuple[int, int]) -> Floats:
+    """The polygon of a page that a frame shows. The homography may have either sign, as other tools' do."""
+    return max((Pose(sign * homography).region(size) for sign in (1, -1)), key=area)

@@ -47,7 +47,7 @@ def _picture(number: int, colour: bool) -> Image:
     else:
         shade = 0.2 * smooth_noise(rng, (600, 600), size) + 0.08 * smooth_noise(rng, (130, 130), size)
         base = _CARPETS[number % len(_CARPETS)]
-    picture = np.asarray(cv2.merge([cv2.convertScaleAbs(shade, alpha=level, beta=level) for level in base]))
+    picture: Image = np.dstack([cv2.convertScaleAbs(shade, alpha=level, beta=level) for level in base])
     for _ in range(22):
         _draw_object(picture, rng)
     return picture if colour else np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
@@ -100,7 +100,7 @@ def draw_hand(frame: Image, bearing: float, reach: float) -> None:
     length = 0.5 * min(width, height)
     palm = np.array([width, height]) / 2 + outward * (edge * (1 - reach) + length)
     axes = length * np.array([(-outward[1], outward[0]), -outward])
-    limbs = [((0, -0.3), (0, -3), 0.56), ((0, 0.08), (0, -0.15), 0.72)]
+    limbs = [((0.0, -0.3), (0.0, -3.0), 0.56), ((0.0, 0.08), (0.0, -0.15), 0.72)]
     limbs += [((knuckle, min(tip - 0.45, 0.25)), (across, tip), 0.17) for knuckle, across, tip in _FINGERS]
     skin = np.array(_SKIN if frame.ndim == 3 else [np.mean(_SKIN)])
     for girth, light in (
