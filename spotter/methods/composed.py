@@ -71,10 +71,13 @@ class Composed(Columns):
     def lookup(self) -> Lookup:
         raise NotImplementedError
 
-    def describe(self, page: Gray) -> Arrays:
+    def prepare(self, page: Gray) -> Gray:
+        """A page as a camera would see it at `dpi`."""
         image = resized(page, self._page_scale(page))
-        if self.page_blur:
-            image = np.asarray(cv2.GaussianBlur(image, (0, 0), self.page_blur))
+        return np.asarray(cv2.GaussianBlur(image, (0, 0), self.page_blur)) if self.page_blur else image
+
+    def describe(self, page: Gray) -> Arrays:
+        image = self.prepare(page)
         found = self.features(image)
         fractions = (np.reshape(found.points, (-1, 2)) + 0.5) / image.shape[::-1]
         places = np.rint(fractions.clip(0, 1) * _PLACE_STEPS).astype(np.uint16, order="C")
@@ -121,7 +124,7 @@ class _Opened:
         asked, rows = self.find(found.vectors)
         pages, places, points = self.pages[rows].astype(np.int64), self.places[rows], found.points[asked]
         kept = np.flatnonzero(_one_to_one(pages, places, points.view(np.int64).ravel()))
-        on_page = places[kept].view(np.uint16).reshape(-1, 2) / np.float32(_PLACE_STEPS)
+        on_page = places[kept].view(np.uint16).reshape(-1, 2).astype(np.float32) / _PLACE_STEPS
         weights = 1 / np.bincount(asked)[asked[kept]]  # A descriptor's matches share its one vote.
         yield Matches(pages[kept], on_page, points[kept], weights.astype(np.float32))
 

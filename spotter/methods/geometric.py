@@ -15,6 +15,7 @@ from spotter.methods.parts.keypoints import NO_KEYPOINTS, SAMPLINGS, Keypoints, 
 
 _CENTROIDS = {"letters": components.letters, "words": components.words}
 _DETECTORS = {"extrema": detectors.extrema, "sift": detectors.sift, "orb": detectors.orb}
+_SHARES = {"extrema": 0.5, "sift": 0.5, "orb": 0.2}  # Only the strongest corners recur.
 
 
 class Geometric(Composed):
@@ -23,8 +24,9 @@ class Geometric(Composed):
     dpi, page_blur = 200, 1.0
     keypoints = option("letters", *_CENTROIDS, *_DETECTORS)
     sampling = option("global", *SAMPLINGS)
-    share = option(0.5, 0.01, 1.0)
-    spacing = option(4.0, 0.0, 100.0)
+    share = option(0.0, 0.0, 1.0)
+    """Of a detector's keypoints. 0 is the share that suits the detector."""
+    spacing = option(1.0, 0.0, 50.0)
     steps = option(2.0, 0.1, 50.0)
     crowd = option(32, 1, 10_000)
 
@@ -35,9 +37,9 @@ class Geometric(Composed):
     def detect(self, image: Gray) -> list[Keypoints]:
         """The keypoints of each scale level."""
         if self.keypoints in _CENTROIDS:
-            return [_CENTROIDS[self.keypoints](image)]
-        levels = _DETECTORS[self.keypoints](image)
-        return [sample(found, self.sampling, self.share, self.spacing * pixel) for pixel, found in levels]
+            return _CENTROIDS[self.keypoints](image)
+        levels, share = _DETECTORS[self.keypoints](image), self.share or _SHARES[self.keypoints]
+        return [sample(found, self.sampling, share, self.spacing * gap) for gap, found in levels]
 
     def features(self, image: Gray) -> Features:
         levels = [self.descriptors(keypoints) for keypoints in self.detect(image) or [NO_KEYPOINTS]]

@@ -46,12 +46,14 @@ class Layers(SiftHash):
         if not ink.graphic.any():
             return appearance.sift_at(image, [])
         small = resized(image, _GRAPHICS_SCALE)
-        mask = np.asarray(cv2.dilate(resized(ink.mask(ink.graphic), _GRAPHICS_SCALE), _REACH))
+        mask = np.asarray(cv2.dilate(resized(ink.mask(ink.graphic), _GRAPHICS_SCALE), _REACH), np.uint8)
         x, y, width, height = cv2.boundingRect(mask)
         left, top = max(x - _MARGIN, 0), max(y - _MARGIN, 0)
         box = np.s_[top : y + height + _MARGIN, left : x + width + _MARGIN]
         found = appearance.sift(small[box], self.page_features * self.sheets(image), mask[box])
-        return Features(rescaled(found.points + np.float32([left, top]), small, image), found.vectors)
+        return Features(
+            rescaled(found.points + np.array([left, top], np.float32), small, image), found.vectors
+        )
 
     def lookup(self) -> Lookup:
         return _Layered(HashTable(), super().lookup())

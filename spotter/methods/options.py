@@ -50,9 +50,9 @@ class Configurable:
                     declared[name], self.options[name] = value, value.default
                 elif name in declared:
                     self.options[name] = value
-        for name, value in given.items():
-            if name not in declared:
-                raise UsageError(f"unknown method option {name!r}{_choices(name, declared)}")
+        for key, value in given.items():
+            if (name := key.replace("-", "_")) not in declared:
+                raise UsageError(f"unknown method option {key!r}{_choices(name, declared)}")
             self.options[name] = declared[name].check(name, value)
         vars(self).update(self.options)
 

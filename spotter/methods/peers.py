@@ -12,9 +12,9 @@ from spotter.methods.parts.trees import ClusteringTrees
 
 
 class _SiftFeatures(Composed):
-    frame_scale = 0.5
-    page_features = option(2000, 0, 1_000_000)
-    """The strongest are kept, on a page of ordinary size. 0 keeps all."""
+    dpi, frame_scale = 80, 0.5
+    page_features = option(3000, 0, 1_000_000)
+    """The largest are kept, on a page of ordinary size. 0 keeps all."""
 
     def features(self, image: Gray) -> Features:
         return appearance.sift(image, self.page_features * self.sheets(image))
@@ -82,9 +82,9 @@ class Mser(_KdTrees):
 class Orb(Composed):
     """ORB in FLANN's multi-probe LSH."""
 
-    frame_scale = 0.5
-    page_features = option(3000, 1, 100_000)
-    view_features = option(1000, 1, 100_000)
+    page_blur, frame_scale = 0.9, 0.5
+    page_features = option(5000, 1, 100_000)
+    view_features = option(1500, 1, 100_000)
     tables = option(4, 1, 32)
     bits = option(24, 8, 28)
     probes = option(1, 0, 2)

@@ -18,7 +18,11 @@ _LEAST_SIDE = 16  # Of an octave that is worth describing from.
 
 
 def sift(image: Gray, most: int, mask: Gray | None = None) -> Features:
-    return _features(*_sift(most).detectAndCompute(image, mask), 128)
+    """The `most` largest keypoints, or all for 0. The strongest would be specks that no camera resolves."""
+    keypoints, vectors = _sift().detectAndCompute(image, mask)
+    found = _features(keypoints, vectors, 128)
+    kept = np.argsort([-point.size for point in keypoints], kind="stable")[: most or None]
+    return Features(found.points[kept], found.vectors[kept])
 
 
 def sift_at(image: Gray, keypoints: Sequence[cv2.KeyPoint]) -> Features:
@@ -27,7 +31,7 @@ def sift_at(image: Gray, keypoints: Sequence[cv2.KeyPoint]) -> Features:
     for point in keypoints:
         octave, layer = divmod(min(max(round(3 * math.log2(point.size / _SIFT_BASE_SIZE)), 0), top), 3)
         point.octave = octave | layer << 8
-    return _features(*(_sift(0).compute(image, keypoints) if keypoints else ((), None)), 128)
+    return _features(*_sift().compute(image, keypoints), 128) if keypoints else _features((), None, 128)
 
 
 def orb(image: Gray, most: int) -> Features:
@@ -39,12 +43,12 @@ def orb_at(image: Gray, keypoints: Sequence[cv2.KeyPoint]) -> Features:
     for point in keypoints:
         level = round(math.log(point.size / _ORB_BASE_SIZE, describer.getScaleFactor()))
         point.octave = min(max(level, 0), describer.getNLevels() - 1)
-    return _features(*(describer.compute(image, keypoints) if keypoints else ((), None)), 32)
+    return _features(*describer.compute(image, keypoints), 32) if keypoints else _features((), None, 32)
 
 
-def _sift(most: int) -> cv2.SIFT:
+def _sift() -> cv2.SIFT:
     """OpenCV's defaults, with vectors as bytes, and without its usual quarter-pixel shift."""
-    return cv2.SIFT.create(most, 3, 0.04, 10, 1.6, cv2.CV_8U, True)
+    return cv2.SIFT.create(0, 3, 0.04, 10, 1.6, cv2.CV_8U, True)
 
 
 def _features(keypoints: Sequence[cv2.KeyPoint], vectors: Any, width: int) -> Features:

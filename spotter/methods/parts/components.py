@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.pyramid import Gray
+from spotter.methods.composed import rescaled, resized
 from spotter.methods.parts.keypoints import Keypoints
 
 _SMOOTH = 0.8  # Sigma that quiets sensor noise.
 _WINDOW = 9  # Pixels over which the threshold adapts: half a letter at 200 dpi, so that hairlines count.
 _INK = 0.95  # Ink is darker than this share of its surroundings.
 _SPECK = 6  # Components of fewer pixels are noise.
-_GRAPHIC = 8.0  # A component longer than this many letters is a rule or a drawing.
-_WORD_BLUR = 0.3  # Sigma, in letter sizes, that joins the letters of a word and keeps words apart.
-_WORD_WINDOW = 4.0  # In letter sizes.
-_WORD_LENGTH = 24.0  # In letter sizes: nothing longer is a word.
+_GRAPHIC = 150  # A component longer than this, three quarters of an inch, is a rule or a drawing.
+_WORD_BLURS = 1.4, 2.0  # Sigmas at 100 dpi that join letters and keep words apart, in small and large print.
+_WORD_INK = 0.97  # Blurred print is pale.
+_WORD_LENGTH = 200  # Two inches at 100 dpi: nothing longer is a word.
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,8 @@ class Components:
         return cls(np.asarray(labels, np.int32), centroids, lengths)
 
     @property
-    def letter_size(self) -> float:
-        """The length of a typical component."""
-        lengths = self.lengths[self.centroids.areas >= _SPECK]
-        return float(np.median(lengths)) if len(lengths) else float(_WINDOW)
-
-    @property
     def graphic(self) -> NDArray[np.bool_]:
-        return self.lengths > _GRAPHIC * self.letter_size
+        return self.lengths > _GRAPHIC
 
     @property
     def letters(self) -> Keypoints:
@@ -54,21 +49,23 @@ class Components:
 
 
 def ink(image: Gray) -> Components:
-    smooth = cv2.GaussianBlur(image, (5, 5), _SMOOTH)
-    limit = cv2.convertScaleAbs(cv2.blur(smooth, (_WINDOW, _WINDOW)), alpha=_INK)
-    return Components.of(np.asarray(cv2.compare(smooth, limit, cv2.CMP_LT)))
+    return _darker(np.asarray(cv2.GaussianBlur(image, (5, 5), _SMOOTH)), _WINDOW, _INK)
 
 
-def letters(image: Gray) -> Keypoints:
-    return ink(image).letters
+def letters(image: Gray) -> list[Keypoints]:
+    return [ink(image).letters]
 
 
-def words(image: Gray) -> Keypoints:
-    """Blur the text layer by its size of print, and threshold it again."""
-    found = ink(image)
-    size, text = min(found.letter_size, 4.0 * _WINDOW), (found.centroids.areas >= _SPECK) & ~found.graphic
-    blurred = cv2.GaussianBlur(found.mask(text), (0, 0), _WORD_BLUR * size)
-    window = int(_WORD_WINDOW * size) | 1
-    joined = cv2.adaptiveThreshold(blurred, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, window, -4)
-    blobs = Components.of(np.asarray(joined))
-    return blobs.centroids[(blobs.lengths > size / 2) & (blobs.lengths < _WORD_LENGTH * size)]
+def words(image: Gray) -> list[Keypoints]:
+    """The blobs that blurring makes of print, at each of two sizes."""
+    half, levels = resized(image, 0.5), []
+    for sigma in _WORD_BLURS:
+        blobs = _darker(np.asarray(cv2.GaussianBlur(half, (0, 0), sigma)), int(10 * sigma) | 1, _WORD_INK)
+        found = blobs.centroids[(blobs.centroids.areas >= _SPECK) & (blobs.lengths < _WORD_LENGTH)]
+        levels.append(Keypoints(rescaled(found.points, half, image), found.areas))
+    return levels
+
+
+def _darker(image: Gray, window: int, share: float) -> Components:
+    limit = cv2.convertScaleAbs(cv2.blur(image, (window, window)), alpha=share)
+    return Components.of(np.asarray(cv2.compare(image, limit, cv2.CMP_LT)))

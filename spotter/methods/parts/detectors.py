@@ -15,12 +15,14 @@ from spotter.methods.composed import rescaled, resized
 from spotter.methods.parts.keypoints import Keypoints
 
 Level = tuple[float, Keypoints]
-"""The size of the level's pixels, and its keypoints, both in pixels of the image."""
+"""The spacing that suits the level, and its keypoints, both in pixels of the image."""
 
 _HALF = 0.5
 _EXTREMA_SCALES = (2**-1.5, 2**-2, 2**-2.5)  # From blobs that are a few letters to blobs that are words.
-_ORB_BLUR = 1.0  # Sigma: FAST fires on noise and on the stairs of slanted edges.
-_ORB_STEP, _ORB_LEVELS = 1.2, 6
+_BLUR = 0.9  # Sigma. Without it SIFT and FAST fire on noise and on the stairs of slanted edges.
+_ORB_STEP, _ORB_LEVELS = 1.2, 5
+_EXTREMA_GAP, _SIFT_GAP, _ORB_GAP = 4, 2, 3  # In a level's pixels.
+_SIFT_CONTRAST = 0.02  # Half the usual, to make up for the blur.
 _PIXELS_A_KEYPOINT = 100  # Bounds the work on noise and halftones.
 
 
@@ -30,20 +32,22 @@ def extrema(image: Gray) -> Iterator[Level]:
     for scale in _EXTREMA_SCALES:
         small = resized(half, scale / _HALF)
         found = find_keypoints(blob_response(small), small.size // _PIXELS_A_KEYPOINT + 1)
-        yield 1 / scale, Keypoints(rescaled(found[:, :2], small, image), found[:, 2])
+        yield _EXTREMA_GAP / scale, Keypoints(rescaled(found[:, :2], small, image), found[:, 2])
 
 
 def sift(image: Gray) -> Iterator[Level]:
-    half = resized(image, _HALF)
-    found = cv2.SIFT.create(half.size // _PIXELS_A_KEYPOINT + 1).detect(half)
+    half = _blurred_half(image)
+    found = cv2.SIFT.create(half.size // _PIXELS_A_KEYPOINT + 1, 3, _SIFT_CONTRAST).detect(half)
     octaves = np.array([point.octave & 255 for point in found], np.uint8).view(np.int8)
-    return _levels(found, octaves.tolist(), 2, half, image)
+    return _levels(found, octaves.tolist(), 2, _SIFT_GAP, half, image)
 
 
 def orb(image: Gray) -> Iterator[Level]:
-    half = np.asarray(cv2.GaussianBlur(resized(image, _HALF), (0, 0), _ORB_BLUR))
-    found = orb_detector(half, 1 << 20, _ORB_LEVELS).detect(half)
-    return _levels(found, [point.octave for point in found], _ORB_STEP, half, image)
+    half = _blurred_half(image)
+    detector = orb_detector(half, 4 * half.size // _PIXELS_A_KEYPOINT + 1, _ORB_LEVELS)
+    detector.setScoreType(cv2.ORB_FAST_SCORE)
+    found = detector.detect(half)
+    return _levels(found, [point.octave for point in found], _ORB_STEP, _ORB_GAP, half, image)
 
 
 def orb_detector(image: Gray, most: int, levels: int) -> cv2.ORB:
@@ -52,10 +56,14 @@ def orb_detector(image: Gray, most: int, levels: int) -> cv2.ORB:
     return cv2.ORB.create(most, _ORB_STEP, min(levels, fitting), edgeThreshold=16)
 
 
+def _blurred_half(image: Gray) -> Gray:
+    return np.asarray(cv2.GaussianBlur(resized(image, _HALF), (0, 0), _BLUR))
+
+
 def _levels(
-    found: Sequence[cv2.KeyPoint], octaves: list[int], step: float, source: Gray, image: Gray
+    found: Sequence[cv2.KeyPoint], octaves: list[int], step: float, gap: float, source: Gray, image: Gray
 ) -> Iterator[Level]:
     points = rescaled(np.array([point.pt for point in found], np.float32), source, image)
     keypoints = Keypoints(points, np.array([point.response for point in found], np.float32))
     for octave in sorted(set(octaves)):
-        yield step**octave / _HALF, keypoints[np.equal(octaves, octave)]
+        yield gap * step**octave / _HALF, keypoints[np.equal(octaves, octave)]

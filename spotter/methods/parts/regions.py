@@ -6,14 +6,14 @@ import numpy as np
 from spotter.features.pyramid import Gray
 
 _AREAS = 12, 4000  # Pixels at about 100 dpi: from a small letter to a word in a heading.
-_NESTED = 0.2  # A region within this share of its parent's area is the same region again.
+_SAME_PLACE, _SAME_SIZE = 3.0, 1.5  # MSER finds a letter at many thresholds: pixels, and a ratio of sizes.
 
 
 def regions(image: Gray, enlarge: float) -> list[cv2.KeyPoint]:
     """Each dark region's centre, `enlarge` times its diameter, and its long axis towards its longer tail."""
     if min(image.shape) < 3:
         return []
-    detector = cv2.MSER.create(5, *_AREAS, min_diversity=_NESTED)
+    detector = cv2.MSER.create(5, *_AREAS)
     detector.setPass2Only(True)
     found = detector.detectRegions(cv2.bitwise_not(image))[0]
     if not len(found):
@@ -28,4 +28,6 @@ def regions(image: Gray, enlarge: float) -> list[cv2.KeyPoint]:
     axes[np.add.reduceat(along * along * along, starts) < 0] *= -1
     sizes = enlarge * 4 * np.sqrt(np.add.reduceat(along**2, starts) / areas)  # The ellipse's long diameter.
     rows = np.column_stack([centres.real, centres.imag, sizes, np.angle(axes, deg=True) % 360])
-    return [cv2.KeyPoint(*row) for row in rows.tolist()]
+    cells = np.column_stack([rows[:, :2] / _SAME_PLACE, np.log(sizes) / np.log(_SAME_SIZE)]).astype(int)
+    distinct = np.unique(cells, axis=0, return_index=True)[1]
+    return [cv2.KeyPoint(*row) for row in rows[distinct].tolist()]
