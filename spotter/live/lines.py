@@ -4,11 +4,14 @@ import asyncio
 import json
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from spotter.live.sink import Seen, Sink
 from spotter.live.watcher import Watcher
 from streams.errors import StreamError, cause
+
+_LIVE_PIPE = 8192  # Bytes. In a pipe of the usual size, a hundred results would grow old for a slow reader.
 
 
 class Lines(Sink):
@@ -26,6 +29,11 @@ class Lines(Sink):
             self._file = open(sys.stdout.fileno(), "wb", buffering=0, closefd=False)  # noqa: SIM115
         else:
             self._file = Path(self._path).open("wb", buffering=0)  # noqa: SIM115
+        if sys.platform == "linux" and any(feed.source.live for feed in watcher.feeds):
+            import fcntl
+
+            with suppress(OSError):  # Not a pipe.
+                fcntl.fcntl(self._file, fcntl.F_SETPIPE_SZ, _LIVE_PIPE)
 
     def process(self, seen: Seen) -> None:
         line = json.dumps(seen.record).encode() + b"\n"

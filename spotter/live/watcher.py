@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -33,7 +33,7 @@ class Recogniser(Protocol):
 
 
 class Watcher:
-    """All methods are for the event loop's thread."""
+    """`recogniser` makes one for each source. With `quiet`, failures are kept but not logged."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Watcher:
         quiet: bool = False,
     ) -> None:
         self.feeds: list[Feed] = []
-        """The sources that all sinks hear of, in the order given."""
+        """In the order given."""
         self.broker: Connection | None = None
         """Set by the sink that publishes."""
         self.errors: list[Exception] = []
@@ -51,21 +51,11 @@ class Watcher:
         self.stopping = asyncio.Event()
         self._recogniser, self._sinks, self._enrich, self._quiet = recogniser, sinks, enrich, quiet
         self._slots = asyncio.Semaphore(_OPEN_FILES)
-        self._tasks: dict[Feed, asyncio.Task[None]] = {}
 
     def add(self, source: Source, name: str | None = None) -> Feed:
         """Before `run`."""
         feed = Feed(source, unique_name(name or name_for(source.label), [each.name for each in self.feeds]))
         self.feeds.append(feed)
-        return feed
-
-    def attach(self, source: Source, sink: Sink) -> Feed:
-        """While running: watch a source for this sink alone, until the source is closed or the watch ends.
-
-        The sink is neither opened nor closed.
-        """
-        feed = Feed(source, unique_name(name_for(source.label), []))
-        self._start(feed, [sink])
         return feed
 
     def stats(self) -> dict[str, Any]:
@@ -86,46 +76,38 @@ class Watcher:
 
     async def run(self) -> None:
         """Until every added source has ended, or `stop`."""
-        async with AsyncExitStack() as stack:
-            stack.push_async_callback(self._close, opened := list[Sink]())
+        opened: list[Sink] = []
+        tasks: list[asyncio.Task[None]] = []
+        stopped = asyncio.ensure_future(self.stopping.wait())
+        try:
             for sink in self._sinks:
                 await sink.open(self)
                 opened.append(sink)
-            ended = asyncio.gather(
-                *[self._start(feed, self._sinks) for feed in self.feeds], return_exceptions=True
-            )
-            stopped = asyncio.ensure_future(self.stopping.wait())
-            stack.callback(stopped.cancel)
-            either: list[asyncio.Future[Any]] = [ended, stopped]
+            tasks = [asyncio.create_task(self._watch(feed)) for feed in self.feeds]
+            either: list[asyncio.Future[Any]] = [asyncio.gather(*tasks, return_exceptions=True), stopped]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            stopped.cancel()
+            for feed in self.feeds:
+                feed.source.close()
+            if tasks:
+                for late in (await asyncio.wait(tasks, timeout=_GRACE))[1]:
+                    late.cancel()
+                await asyncio.wait(tasks)
+            await asyncio.gather(*(sink.close() for sink in opened))
 
-    async def _close(self, sinks: Sequence[Sink]) -> None:
-        for feed in self._tasks:
-            feed.source.close()
-        if tasks := list(self._tasks.values()):
-            await asyncio.wait(tasks, timeout=_GRACE)
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
-        await asyncio.gather(*(sink.close() for sink in sinks))
-
-    def _start(self, feed: Feed, sinks: Sequence[Sink]) -> asyncio.Task[None]:
-        task = self._tasks[feed] = asyncio.create_task(self._watch(feed, sinks))
-        task.add_done_callback(lambda _: self._tasks.pop(feed))
-        return task
-
-    async def _watch(self, feed: Feed, sinks: Sequence[Sink]) -> None:
+    async def _watch(self, feed: Feed) -> None:
         reason = ""
         try:
             if not feed.source.live:
-                await asyncio.gather(*(sink.ready() for sink in sinks))
+                await asyncio.gather(*(sink.ready() for sink in self._sinks))
             async with self._slots if feed.source.queues else nullcontext():
-                await _Worker(feed, sinks, self._recogniser, self._enrich).run()
+                await _Worker(feed, self._sinks, self._recogniser, self._enrich).run()
         except Exception as error:
             reason = str(error)
             self.fail(error)
         finally:
-            _announce(feed, sinks, "ended", reason)
+            _announce(feed, self._sinks, "ended", reason)
 
 
 def _announce(feed: Feed, sinks: Sequence[Sink], status: Status, reason: str = "") -> None:

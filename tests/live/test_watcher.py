@@ -45,17 +45,6 @@ def test_sinks_hear_of_frames_and_gaps_in_order():
     assert log.entries == ["running", [1], "lost", "running", [2], "ended"]
 
 
-def test_an_attached_source_is_private():
-    async def main():
-        async with running(watching([shared], PushSource())) as watcher:
-            watcher.attach(clip([5]), private)
-            await soon(lambda: "ended" in private.entries)
-
-    shared, private = Log(), Log()
-    asyncio.run(main())
-    assert (shared.entries, private.entries) == (["ended"], ["running", [5], "ended"])
-
-
 def test_a_hundred_files_keep_few_open_and_a_bad_one_stops_none(tmp_path, caplog):
     def frames():
         reading.add(threading.get_ident())
