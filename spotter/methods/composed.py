@@ -124,7 +124,7 @@ class _Opened:
         asked, rows = self.find(found.vectors)
         pages, places, points = self.pages[rows].astype(np.int64), self.places[rows], found.points[asked]
         kept = np.flatnonzero(_one_to_one(pages, places, points.view(np.int64).ravel()))
-        on_page = places[kept].view(np.uint16).reshape(-1, 2).astype(np.float32) / _PLACE_STEPS
+        on_page = (places[kept].view(np.uint16).reshape(-1, 2) / _PLACE_STEPS).astype(np.float32)
         weights = 1 / np.bincount(asked)[asked[kept]]  # A descriptor's matches share its one vote.
         yield Matches(pages[kept], on_page, points[kept], weights.astype(np.float32))
 
