@@ -4,6 +4,7 @@ import socket
 import ssl
 import stat
 from dataclasses import replace
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
@@ -12,6 +13,7 @@ from aiohttp import web
 from spotter.errors import SpotterError, UsageError
 from spotter.live.viewer import access as module
 from spotter.live.viewer.access import Access, serve
+from spotter.live.viewer.addresses import reachable_at
 from spotter.live.viewer.certificate import own_certificate
 from spotter.live.viewer.flags import TOKEN_VARIABLE, add_access_flags
 
@@ -137,7 +139,7 @@ def test_a_file_that_is_no_certificate_is_named(tmp_path):
 
 
 def test_on_a_network_the_link_and_a_qr_code_are_shown(monkeypatch, caplog, capsys):
-    monkeypatch.setattr(module, "_is_loopback", lambda host: False)  # So that loopback stands for a network.
+    monkeypatch.setattr(module, "is_loopback", lambda host: False)  # So that loopback stands for a network.
     caplog.set_level("INFO")
     access = flags()
     trust = own_certificate(["localhost", "127.0.0.1", *module.machine_names()])
@@ -152,3 +154,11 @@ def test_a_taken_port_is_an_error_only_if_it_was_asked_for():
         assert ask(flags(port=port)).url.port != port
         with pytest.raises(SpotterError, match=f"port {port}: Address already in use$"):
             ask(flags("--port", str(port)))
+
+
+def test_the_address_for_a_phone_is_the_local_networks(monkeypatch):
+    cards = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "wlan0": "192.168.1.5", "eth0": "10.0.0.2"}
+    entries = {name: [SimpleNamespace(family=socket.AF_INET, address=one)] for name, one in cards.items()}
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: entries)
+    monkeypatch.setattr("psutil.net_if_stats", lambda: {n: SimpleNamespace(isup=n != "eth0") for n in cards})
+    assert reachable_at("0.0.0.0") == ["192.168.1.5", "172.17.0.1", "127.0.0.1"]

@@ -3,7 +3,6 @@
 import argparse
 import errno
 import hmac
-import ipaddress
 import logging
 import os
 import re
@@ -21,6 +20,7 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from spotter.errors import SpotterError, UsageError
+from spotter.live.viewer.addresses import as_address, is_loopback, machine_names, reachable_at
 from spotter.live.viewer.flags import TOKEN_VARIABLE
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 _TOKEN = re.compile(r"[\w.~+/=-]{8,200}", re.ASCII)  # Fits a header and a cookie; too long to guess by hand.
 _SHUTDOWN = 0.2  # Seconds that open requests get, so that Ctrl-C still ends within one.
 _COOKIE_AGE = 365 * 86400  # A paired phone stays paired for as long as the token stays the same.
-_ANY_ADDRESS = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Access:
     @classmethod
     def from_args(cls, args: argparse.Namespace) -> "Access":
         host = args.host.strip("[]") or "0.0.0.0"
-        network = not _is_loopback(host)
+        network = not is_loopback(host)
         token = args.token or os.environ.get(TOKEN_VARIABLE) or None
         if token and not _TOKEN.fullmatch(token):
             raise UsageError("the token must be 8 to 200 letters, digits or characters of . ~ + / = - _")
@@ -73,17 +72,6 @@ class Access:
         return str(URL(url).with_query(token=self.token)) if self.token else url
 
 
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
-
-
-def _is_loopback(host: str) -> bool:
-    return address.is_loopback if (address := _address(host)) else host == "localhost"
-
-
 def _origin(text: str) -> str | None:
     """An address's origin as browsers write it."""
     try:
@@ -105,9 +93,9 @@ class _Guard:
 
     def _knows(self, host: str) -> bool:
         """A stranger's name that resolves to this machine would make the stranger's pages our origin."""
-        if _is_loopback(self._access.host):
-            return _is_loopback(host) or host in self._names
-        return bool(_address(host)) or host in self._names or "*." + host.partition(".")[2] in self._names
+        if is_loopback(self._access.host):
+            return is_loopback(host) or host in self._names
+        return bool(as_address(host)) or host in self._names or "*." + host.partition(".")[2] in self._names
 
     def _invited(self, origin: str | None) -> bool:
         return origin is not None and not self._access.origins.isdisjoint(("*", _origin(origin)))
@@ -171,29 +159,6 @@ class _Guard:
         response.headers["Vary"] = "Origin"
 
 
-def machine_names() -> list[str]:
-    return [socket.gethostname(), socket.gethostname().partition(".")[0] + ".local"]
-
-
-def _reachable_at(host: str) -> list[str]:
-    """The addresses by which others reach a server on `host`, likeliest first."""
-    if host not in _ANY_ADDRESS:
-        return [host]
-    import psutil
-
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    running = {name for name, state in psutil.net_if_stats().items() if state.isup}
-    found = [
-        ipaddress.ip_address(entry.address)
-        for name, entries in psutil.net_if_addrs().items()
-        for entry in entries
-        if name in running and entry.family == family
-    ]
-    # Homes and schools hand out 192.168 and 10, while 172 is mostly a bridge to containers.
-    found.sort(key=lambda one: (one.is_loopback, not str(one).startswith(("192.168.", "10."))))
-    return [str(one) for one in found if not one.is_link_local] or ["localhost"]
-
-
 def _listen(access: Access) -> socket.socket:
     family = socket.AF_INET6 if ":" in access.host else socket.AF_INET
     try:
@@ -209,7 +174,7 @@ def _listen(access: Access) -> socket.socket:
 def _announce(access: Access, urls: list[str]) -> None:
     for url in urls:
         log.info("serving %s", access.link(url) if access.token_is_new else url)
-    if not _is_loopback(access.host):
+    if not is_loopback(access.host):
         import segno
 
         log.info("scan this code to pair a phone:")
@@ -220,9 +185,9 @@ def _announce(access: Access, urls: list[str]) -> None:
 @asynccontextmanager
 async def serve(app: web.Application, access: Access) -> AsyncIterator[str]:
     """Run `app` behind the guard, and give its address."""
-    addresses = _reachable_at(access.host)
+    addresses = reachable_at(access.host)
     names, context = ["localhost", *addresses], None
-    if not _is_loopback(access.host):
+    if not is_loopback(access.host):
         names += machine_names()
     if access.https:
         from spotter.live.viewer.certificate import own_certificate, secure
@@ -240,7 +205,7 @@ async def serve(app: web.Application, access: Access) -> AsyncIterator[str]:
         try:
             await web.SockSite(runner, listener, ssl_context=context).start()
             scheme, port = "https" if context else "http", listener.getsockname()[1]
-            shown = [one for one in addresses if not _is_loopback(one)] or addresses
+            shown = [one for one in addresses if not is_loopback(one)] or addresses
             urls = [str(URL.build(scheme=scheme, host=one, port=port, path="/")) for one in shown]
             _announce(access, urls)
             yield urls[0]

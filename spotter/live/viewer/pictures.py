@@ -49,6 +49,6 @@ def flatten(picture: Pixels, spot: Spot, side: int) -> tuple[Pixels, Box] | None
     ]
     coarse = spot.to_frame(np.stack(np.meshgrid(*axes), axis=-1)).clip(-3e4, 3e4).astype(np.float32)
     places = cv2.resize(coarse, None, fx=_CELL, fy=_CELL)[_CELL:-_CELL, _CELL:-_CELL]
-    flat = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    flat = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     left, top, right, bottom = np.concatenate([low, low + extent]).tolist()
-    return flat, (left, top, right, bottom)
+    return np.asarray(flat, np.uint8), (left, top, right, bottom)

@@ -22,6 +22,7 @@ class Page {
   picture = null;
   loaded = false;
   #occasion;
+  #loading = false;
 
   constructor({ document, page }, changed) {
     this.name = { document, page };
@@ -44,8 +45,9 @@ class Page {
 
   /** Loads again once for each occasion, since a page may be re-indexed or annotated meanwhile. */
   async refresh(occasion) {
-    if (occasion === this.#occasion) return;
+    if (occasion === this.#occasion || this.#loading) return;
     this.#occasion = occasion;
+    this.#loading = true;
     try {
       const [facts, notes] = await Promise.all(["page", "notes"].map(async (route) => (await this.#get(route)).json()));
       const stale = facts.version !== this.version || !this.picture;
@@ -54,9 +56,11 @@ class Page {
       this.changed();
       if (!stale) return;
       this.picture = await createImageBitmap(await (await this.#get("picture", { side: SHARP_SIDE })).blob());
-      this.changed();
     } catch {
       setTimeout(() => (this.#occasion = undefined), RETRY_MS);
+    } finally {
+      this.#loading = false;
+      this.changed();
     }
   }
 

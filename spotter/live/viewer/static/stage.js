@@ -3,7 +3,7 @@
 // Each scene leaves `sheets`: for each page on it {page, spot, toScreen, toPage}, between page fractions
 // and CSS pixels. Marks and pointing go through those, so they are the same in every scene.
 
-import { WHOLE, corners, subdivide, toFrame, toPage } from "./geometry.js";
+import { WHOLE, around, corners, subdivide, toFrame, toPage } from "./geometry.js";
 
 const ACCENT = "#12d6a5";
 const HELD = "#ffb74a";
@@ -14,6 +14,8 @@ export class Stage {
   turns = 0;
   sheets = [];
   #matrix = new DOMMatrix();
+  #bounds = WHOLE;
+  #scaled = {};
 
   constructor(canvas, resized, margin = 0) {
     Object.assign(this, { canvas, margin, context: canvas.getContext("2d") });
@@ -45,6 +47,7 @@ export class Stage {
     const scale = Math.min((clientWidth - 2 * this.margin) / across, (clientHeight - 2 * this.margin) / down);
     this.#matrix = new DOMMatrix().translate(clientWidth / 2, clientHeight / 2).rotate(90 * this.turns)
       .scale(scale * aspect, scale).translate(-0.5, -0.5);
+    this.#bounds = [0, 0, clientWidth, clientHeight];
     const inverse = this.#matrix.inverse();
     const through = (matrix) => ([x, y]) => {
       const point = matrix.transformPoint({ x, y });
@@ -69,23 +72,25 @@ export class Stage {
     return path;
   }
 
-  paint(path, { fill, stroke, width = 2, dash = [] }) {
+  paint(path, { fill, stroke, width = 2, dash = [], blend = "source-over" }) {
     const { context } = this;
     context.setLineDash(dash);
     Object.assign(context, { fillStyle: fill, strokeStyle: stroke, lineWidth: width });
+    context.globalCompositeOperation = blend;
     if (fill) context.fill(path, "evenodd");
+    context.globalCompositeOperation = "source-over";
     if (stroke) context.stroke(path);
   }
 
-  /** Upright text on a plate, moved if need be to stay within the picture. */
-  label(text, [x, y], ground, ink) {
-    const { context } = this, size = Math.max(13, this.canvas.clientHeight / 48);
-    const [left, top, right, bottom] = this.#bounds(), gap = size / 2;
+  /** Upright text on a plate to the right of a point, or `before` it, moved if need be to stay in the picture. */
+  label(text, [x, y], ground, ink, before = false) {
+    const { context } = this, size = Math.max(this.canvas.clientWidth < 500 ? 11 : 13, this.canvas.clientHeight / 48);
+    const [left, top, right, bottom] = this.#bounds, gap = size / 2;
     context.font = `600 ${size}px system-ui, sans-serif`;
     context.textBaseline = "middle";
     const width = Math.min(context.measureText(text).width + 2 * gap, right - left - 2 * gap), height = 1.8 * size;
-    x = Math.max(left + gap, Math.min(x, right - width - gap));
-    y = Math.max(top + gap, Math.min(y - height, bottom - height - gap));
+    x = Math.max(left + gap, Math.min(before ? x - width - gap : x + gap, right - width - gap));
+    y = Math.max(top + gap, Math.min(y - height / 2, bottom - height - gap));
     const plate = new Path2D();
     plate.roundRect(x, y, width, height, 6);
     this.paint(plate, { fill: ground });
@@ -93,16 +98,24 @@ export class Stage {
     context.fillText(text, x + gap, y + height / 2, width - 2 * gap);
   }
 
-  #bounds() {
-    const [one, other] = [0, 1].map((at) => this.#matrix.transformPoint({ x: at, y: at }));
-    return [Math.min(one.x, other.x), Math.min(one.y, other.y), Math.max(one.x, other.x), Math.max(one.y, other.y)];
+  /** The picture at the size at which it is shown. Shrinking it well takes too long to do for every frame. */
+  #atSize(picture) {
+    const { a, b, c, d } = this.#matrix;
+    const [width, height] = [Math.hypot(a, b), Math.hypot(c, d)].map((side) => Math.ceil(side * devicePixelRatio) || 1);
+    if (this.#scaled.picture !== picture || this.#scaled.canvas.width !== width) {
+      const canvas = Object.assign(document.createElement("canvas"), { width, height });
+      Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" }).drawImage(picture, 0, 0, width, height);
+      this.#scaled = { picture, canvas };
+    }
+    return this.#scaled.canvas;
   }
 
   /** The frame, if it came with a picture, and the outline and name of each page in it. */
   showCamera(shot, spots, pages) {
     const [width, height] = shot.size, frame = this.#fit(width / height);
     const fromPixel = (pixel) => pixel && frame.toScreen([(pixel[0] + 0.5) / width, (pixel[1] + 0.5) / height]);
-    this.context.clip(this.trace(corners(WHOLE).map(frame.toScreen)));
+    this.#bounds = around(corners(WHOLE).map(frame.toScreen));
+    this.context.clip(this.trace(corners(this.#bounds)));
     if (shot.picture) this.#picture(shot.picture);
     this.sheets = spots.map((spot) => ({
       spot,
@@ -120,7 +133,7 @@ export class Stage {
       this.paint(outline, { stroke: held ? HELD : ACCENT, width: 3, dash: held ? [10, 8] : [] });
       const seen = spot.region.map(toScreen).filter(Boolean);
       const [corner] = seen.sort((one, other) => one[0] + 2 * one[1] - other[0] - 2 * other[1]);
-      if (corner) this.label(page.title, corner, held ? HELD : ACCENT, "#04241d");
+      if (corner) this.label(page.title, corner, held ? HELD : ACCENT, "#04241d", true);
     }
   }
 
@@ -129,9 +142,7 @@ export class Stage {
     const sheet = { page, spot, ...this.#fit(page.aspect) };
     const paper = this.trace(corners(WHOLE).map(sheet.toScreen));
     this.paint(paper, { fill: "#fff", stroke: "#0003" });
-    this.context.imageSmoothingQuality = "high";
-    if (page.picture) this.#picture(page.picture);
-    this.context.imageSmoothingQuality = "low";
+    if (page.picture) this.#picture(this.#atSize(page.picture));
     this.sheets = [sheet];
     if (!spot) return;
     const region = this.trace(spot.region.map(sheet.toScreen));

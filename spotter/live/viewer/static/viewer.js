@@ -107,6 +107,7 @@ function draw() {
   const [headline, advice] = describe(feed);
   write("headline", headline);
   write("advice", advice);
+  $("message").classList.toggle("aiming", feed.source?.state === "running");
   describePage(page, spot);
   toolbar.update();
   panels.showLists(page);
@@ -146,17 +147,17 @@ const KEYS = {
 function actionFor({ key, target, shiftKey }) {
   if (key === "Escape") return target === $("query") ? null : () => pin(null);
   if (target.matches("input[type=search], select")) return null;
-  const free = target === document.body || target === $("video"); // Controls have their own use for these keys.
-  if (key === " ") return free && press("freeze");
+  if (key === " ") return target.matches("body, canvas") && press("freeze"); // Elsewhere it presses or scrolls.
   if (ARROWS[key]) {
-    const onPaper = target === $("video") || (free && ARROWS[key][0]);
+    const onPaper = target === $("video") || (ARROWS[key][0] && !target.matches("input"));
     return onPaper && withPage((page) => selection.step(page, wordsInView(page), ARROWS[key], shiftKey));
   }
   return $("shortcuts").checked && KEYS[key.toLowerCase()];
 }
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+  if (document.querySelector("dialog[open]")) return;
   const action = actionFor(event);
   if (!action) return;
   event.preventDefault();

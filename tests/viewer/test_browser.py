@@ -1,0 +1,205 @@
+"""The pages in headless Chromium, with a clip as its camera."""
+
+import shutil
+import threading
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+import pytest
+
+from spotter.live.viewer.access import Access
+from spotter.recognition.pose import Pose
+from tests.viewer import rig
+
+playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+expect = playwright.expect
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
+
+QUIET = "gpu quic background-networking component-update sync"
+# Headless Chromium has no voices, so what it is asked to say is written down instead.
+LISTEN = """window.spoken = []; window.opened = []; window.open = (url) => opened.push(url);
+speechSynthesis.speak = (said) => { spoken.push(said.text); setTimeout(() => said.onend()); };"""
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    clip = tmp_path_factory.mktemp("camera") / "clip.mjpeg"
+    clip.write_bytes(b"".join(rig.encoded(rig.view(1, shift)) for shift in (0, 1, 2, 1)))
+    flags = [f"--disable-{name}" for name in QUIET.split()] + [
+        "--no-first-run",
+        "--use-fake-ui-for-media-stream",
+    ]
+    flags += ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={clip}"]
+    expect.set_options(timeout=1000 * rig.WAIT)
+    with playwright.sync_playwright() as driver:
+        yield (chromium := driver.chromium.launch(executable_path=CHROMIUM, args=flags))
+        chromium.close()
+
+
+@contextmanager
+def visit(browser, url, **options):
+    """Fails on an error in the page, or a request to anywhere else."""
+    with browser.new_context(**{"viewport": {"width": 1280, "height": 800}, **options}) as context:
+        context.set_default_timeout(1000 * rig.WAIT)
+        page, faults = context.new_page(), []
+        page.add_init_script(LISTEN)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        home = url[: url.index("/", 8)]
+        page.on("request", lambda request: request.url.startswith(home) or faults.append(request.url))
+        page.goto(url)
+        yield page
+        assert not faults
+
+
+@contextmanager
+def filming(library):
+    """A viewer whose camera shows `live.picture` a few times a second."""
+    with rig.running(library) as live:
+        live.picture, done = rig.view(), threading.Event()
+
+        def film():
+            while not done.wait(0.2):
+                live.sources["browser"].push(live.picture)
+
+        threading.Thread(target=film, daemon=True).start()
+        try:
+            yield live
+        finally:
+            done.set()
+
+
+def on_video(page, point):
+    """Where a point of the paper is on the screen."""
+    box = page.locator("#video").bounding_box()
+    room = np.array([box["width"], box["height"]])
+    scale = min(room / rig.SIZE)
+    return ((box["x"], box["y"]) + room / 2 + (rig.pixel(point) - np.divide(rig.SIZE, 2)) * scale).tolist()
+
+
+def hear(page, text):
+    page.wait_for_function("(text) => spoken.includes(text)", arg=text)
+
+
+def test_a_paired_phone_is_a_camera_and_a_tap_reads_the_line(browser, guide, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    access = Access(token="open+sesame=", https=True)
+    phone = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+    with (
+        rig.running(guide, access=access) as live,
+        visit(browser, access.link(live.url), ignore_https_errors=True, **phone) as page,
+    ):
+        expect(page.locator("#headline")).to_have_text("Waiting for a camera")
+        assert page.evaluate("location.href") == live.url
+        page.get_by_role("button", name="Use this camera").tap()
+        expect(page.locator("#document")).to_have_text(rig.NAME)
+        expect(page.locator("#text")).to_contain_text(f"archipelago, café {rig.MARKUP} too.")
+        page.touchscreen.tap(*on_video(page, rig.PUFFIN))
+        hear(page, "Puffins nest on the cliffs of the archi-")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.get_by_role("button", name="Stop this camera").tap()
+        expect(page.locator("#headline")).to_have_text("Waiting for a camera")
+
+
+def test_reading_searching_and_notes_by_keyboard_alone(browser, guide):
+    with filming(guide) as live, visit(browser, live.url) as page:
+        expect(page.locator("#text")).to_contain_text("Puffins")
+        for key in ("w", "ArrowRight", "ArrowRight"):
+            page.keyboard.press(key)
+        expect(page.locator("#enlarged")).to_have_text("nest")
+        page.keyboard.press("n")
+        page.keyboard.type(rig.MARKUP)
+        for key in ("Tab", "Tab", "Enter"):
+            page.keyboard.press(key)
+        expect(page.locator("#notes span")).to_have_text(rig.MARKUP)
+        page.keyboard.press("a")
+        hear(page, f"Puffins nest on the cliffs of the archipelago, café {rig.MARKUP} too.")
+        page.keyboard.press("Escape")
+        page.keyboard.type("/Archipelago, cafe")
+        expect(page.locator("#matches")).to_have_text("1 match")
+        expect(page.locator("#text mark")).to_have_text(["archi", "pelago,", "café"])
+
+        live.picture = rig.view(3)
+        expect(page.locator("#text")).to_contain_text("This page has no text")
+        expect(page.locator("#notes span")).to_have_count(0)
+        live.picture = np.zeros((90, 160), np.uint8)
+        expect(page.locator("#advice")).to_contain_text("too dark")
+        live.picture = rig.view()
+        page.reload()
+        expect(page.locator("#notes span")).to_have_text(rig.MARKUP)
+
+
+def test_links_and_a_dragged_box_on_the_paper(browser, guide):
+    with filming(guide) as live, visit(browser, live.url) as page:
+        expect(page.locator("#text")).to_contain_text("Puffins")
+        for link in (rig.SITE, rig.SCRIPT, rig.ONWARD):
+            page.keyboard.press("Escape")
+            page.mouse.click(*on_video(page, link))
+        expect(page.locator("#number")).to_contain_text("Page 2 of 3")
+        assert page.evaluate("opened") == ["https://example.test/"]
+        page.get_by_role("button", name="Back to live").click()
+        page.mouse.move(*on_video(page, np.subtract(rig.EMBLEM, (0.06, 0.045))))
+        page.mouse.down()
+        page.mouse.move(*on_video(page, np.add(rig.EMBLEM, (0.06, 0.045))), steps=3)
+        page.mouse.up()
+        page.get_by_role("button", name="Find elsewhere").click()
+        page.locator("#hits").get_by_role("button", name="page 2").first.click()
+        expect(page.locator("#number")).to_contain_text("Page 2 of 3")
+
+
+def test_present_shows_each_scene_and_freezes_and_turns(browser, guide):
+    def until(holds):
+        for _ in range(10 * rig.WAIT):
+            png = np.frombuffer(page.screenshot(omit_background=True), np.uint8)
+            if holds(shown := cv2.cvtColor(cv2.imdecode(png, cv2.IMREAD_UNCHANGED), cv2.COLOR_BGR2BGRA)):
+                return shown
+            page.wait_for_timeout(100)
+        pytest.fail("the scene never appeared")
+
+    def is_outline(shown):
+        x, y = rig.pixel((0, 0.3)).round().astype(int)
+        return (np.abs(shown[y, x - 2 : x + 3] - np.array((165, 214, 18, 255))).sum(axis=1) < 30).any()
+
+    screen = {"width": 960, "height": 540}
+    with filming(guide) as live, visit(browser, live.url + "present?show=overlay", viewport=screen) as page:
+        assert until(is_outline)[270, 480, 3] == 0
+        assert page.locator("button, a, input, select").count() == 0
+        page.keyboard.press("1")
+        until(lambda shown: is_outline(shown) and shown[270, 480, 3] == 255)
+        page.keyboard.press("Space")
+        page.keyboard.press("2")  # The part of the page that is out of view is dimmed.
+        until(lambda shown: shown[20, 300, 0] > 200 > shown[500, 285, 0] > 50 > shown[270, 100, 0])
+        live.picture = rig.view(2)
+        page.keyboard.press("3")
+        page.keyboard.press("r")
+        until(lambda shown: shown[20, 150, 0] > 150 and shown[270, 100, 0] < 50)
+        assert page.url.endswith("?show=page&rotate=90")
+
+
+def test_sources_are_switched_and_a_lost_one_says_so(browser, guide):
+    with rig.running(guide, ("browser", "desk")) as live, visit(browser, live.url) as page:
+        page.get_by_label("Source").select_option("desk")
+        expect(page.locator("#headline")).to_have_text("Waiting for the first frame…")
+        live.sources["desk"].push(rig.view(2))
+        live.sources["browser"].push(rig.view(1))
+        page.get_by_role("switch", name="Freeze").click()  # Holds the frame, however soon the source stalls.
+        expect(page.locator("#number")).to_have_text("Page 2 of 3")
+        live.sources["desk"].interrupt("unplugged")
+        page.get_by_role("switch", name="Freeze").click()
+        expect(page.locator("#headline")).to_have_text("The camera is lost")
+        expect(page.locator("#number")).to_have_text("Page 2 of 3 · not in view")
+
+
+def test_the_browser_maps_bent_paper_as_python_does(browser, guide):
+    rng = np.random.default_rng(0)
+    pose, points = Pose(rig.homography(), rng.normal(0, 0.01, (5, 4, 2))), rng.uniform(-0.1, 1.1, (50, 2))
+    spot = {"homography": pose.homography.tolist(), "bend": pose.bend.tolist()}
+    script = """async ([spot, points]) => {
+        const { toFrame, toPage } = await import("/static/geometry.js");
+        return points.map((point) => [toFrame(spot, point), toPage(spot, toFrame(spot, point))]);
+    }"""
+    with rig.running(guide) as live, visit(browser, live.url + "present") as page:
+        mapped = np.array(page.evaluate(script, [spot, points.tolist()]))
+    assert np.allclose(mapped[:, 0], pose.to_frame(points)) and np.allclose(mapped[:, 1], points, atol=1e-5)
