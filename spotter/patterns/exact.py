@@ -1,0 +1,121 @@
+"""The default way to find a pattern: patches vote for poses, and the ink confirms them."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+
+from spotter.features.pyramid import Gray
+from spotter.patterns import codes
+from spotter.patterns.hit import Place
+from spotter.patterns.pattern import Pattern
+from spotter.patterns.shelf import WORKERS, Columns, Segment
+from spotter.patterns.verify import Verifier
+from spotter.patterns.votes import Candidate, candidates
+
+_REVISION = 1  # Raise it with any change to what is stored for a page.
+LEAST_SCORE = 0.56
+"""Faint copies under text score a little above this, and another stamp of the same design a little below."""
+_BUCKETS = 2  # For each patch. Its neighbours along the edge fall into others, so few are needed.
+_NEIGHBOURS, _MOST_NEIGHBOURS = 8, 512
+_PATIENCE = 96  # Failures in a row after which the remaining candidates are not tried.
+_BATCH = 32
+_SAME_COPY = 0.5  # Poses whose outlines share this much of the smaller show one copy.
+
+
+class Exact:
+    order = "buckets"
+
+    def __init__(self) -> None:
+        self.version = f"{zlib.crc32(codes.MODEL.read_bytes(), _REVISION):08x}"
+
+    def describe(self, ink: Gray) -> Columns:
+        return codes.describe_page(ink)
+
+    def search(
+        self, pattern: Pattern, segments: Sequence[Segment], ink: Callable[[int], Gray]
+    ) -> list[Place]:
+        probes, search = codes.describe_pattern(pattern, _BUCKETS), _Search(pattern, ink)
+        neighbours, patience = _NEIGHBOURS, _PATIENCE
+        with ThreadPoolExecutor(WORKERS) as pool:
+            while True:
+                before = len(search.places())
+                most = 32 * neighbours + 2 * before
+                exhausted = not search.confirm(candidates(probes, segments, neighbours, most), patience, pool)
+                places = search.places()
+                # The copies found may have crowded others out of each patch's nearest neighbours.
+                if len(places) == before or (exhausted and len(places) < neighbours):
+                    return places
+                if neighbours == _MOST_NEIGHBOURS:
+                    done = np.array([place.digest for place in places], np.uint64)
+                    segments = [segment.without(done) for segment in segments]
+                neighbours, patience = min(4 * neighbours, _MOST_NEIGHBOURS), _BATCH
+
+
+class _Search:
+    """What has been tried and found so far."""
+
+    def __init__(self, pattern: Pattern, ink: Callable[[int], Gray]) -> None:
+        self._pattern, self._ink, self._verifier = pattern, ink, Verifier(pattern)
+        self._tried: dict[int, list[Candidate]] = defaultdict(list)
+        self._found: dict[int, list[tuple[Candidate, Place]]] = defaultdict(list)
+
+    def confirm(self, ranked: Sequence[Candidate], patience: int, pool: ThreadPoolExecutor) -> bool:
+        """Try candidates until too many fail in a row. Returns whether the list ended first."""
+        waiting, failures = list(ranked)[::-1], 0
+        while waiting and failures < patience:
+            pages: dict[int, list[Candidate]] = defaultdict(list)
+            count = 0
+            while waiting and count < _BATCH:
+                if self._is_new(candidate := waiting.pop()):
+                    pages[candidate.digest].append(candidate)
+                    count += 1
+            failures = 0 if sum(pool.map(self._confirm_page, pages.values())) else failures + count
+        return failures < patience
+
+    def places(self) -> list[Place]:
+        return [place for own in self._found.values() for _, place in own]
+
+    def _is_new(self, candidate: Candidate) -> bool:
+        """Not already tried, and not a piece of a copy that has been found."""
+        return not any(_alike(candidate, old) for old in self._tried[candidate.digest]) and not any(
+            self._overlap(candidate, old) for old, _ in self._found[candidate.digest]
+        )
+
+    def _confirm_page(self, own: list[Candidate]) -> bool:
+        """Returns whether it found another copy. Only one thread works on a page."""
+        digest = own[0].digest
+        ink, found = self._ink(digest), self._found[digest]
+        before = len(found)
+        for candidate in filter(self._is_new, own):
+            self._tried[digest].append(candidate)
+            score, centre, span = self._verifier.check(ink, candidate.centre, candidate.span)
+            pose = candidate._replace(centre=centre, span=span)
+            rivals = [pair for pair in found if self._overlap(pose, pair[0])]
+            if score >= LEAST_SCORE and all(score > place.score for _, place in rivals):
+                place = Place(
+                    digest, score, self._pattern.box(centre, span, ink.shape), float(np.angle(span, deg=True))
+                )
+                found[:] = [pair for pair in found if pair not in rivals] + [(pose, place)]
+        return len(found) > before
+
+    def _overlap(self, a: Candidate, b: Candidate) -> bool:
+        if abs(a.centre - b.centre) > max(abs(a.span), abs(b.span)) / 2:
+            return False
+        one, other = (
+            (each.centre + each.span * self._pattern.hull)
+            .astype(np.complex64)
+            .view(np.float32)
+            .reshape(-1, 2)
+            for each in (a, b)
+        )
+        shared, _ = cv2.intersectConvexConvex(one, other)
+        return shared >= _SAME_COPY * min(cv2.contourArea(one), cv2.contourArea(other))
+
+
+def _alike(a: Candidate, b: Candidate) -> bool:
+    """So close that aligning would take both to the same pose."""
+    return abs(a.centre - b.centre) < 0.08 * abs(b.span) and 0.9 < abs(a.span / b.span) < 1.1

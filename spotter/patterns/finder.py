@@ -1,0 +1,123 @@
+"""The way in: one pattern against one state of a library."""
+
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from spotter.errors import SpotterError, UsageError
+from spotter.features.pyramid import Gray
+from spotter.patterns.hit import METHODS, Box, Hit, Place
+from spotter.patterns.pattern import Pattern
+from spotter.patterns.shelf import Columns, Progress, Segment, Shelf
+from spotter.recognition.pages import Pages
+
+_NO_INK = np.full((8, 8), 255, np.uint8)
+
+
+class Snapshot(Pages, Protocol):
+    def ids(self) -> NDArray[np.int64]: ...
+
+    def find(self, document: str, page: int) -> int | None: ...
+
+
+class _Method(Protocol):
+    version: str
+    """Changes whenever `describe` would give something else."""
+
+    @property
+    def order(self) -> str | None:
+        """The column by which stored rows are sorted."""
+
+    def describe(self, ink: Gray) -> Columns: ...
+
+    def search(
+        self, pattern: Pattern, segments: Sequence[Segment], ink: Callable[[int], Gray]
+    ) -> list[Place]: ...
+
+
+class Finder:
+    """Keep one for each library and method, since it holds the features. Threads may share it.
+
+    With no folder, or one that cannot be written, the features stay in memory.
+    """
+
+    def __init__(self, folder: Path | None, method: str = "exact") -> None:
+        self._method = _load(method)
+        layout = self._method.describe(_NO_INK)
+        self._shelf = Shelf(folder, method, self._method.version, layout, self._method.order)
+        self._threads = ThreadpoolController()
+        self._lock = threading.Lock()
+        self._snapshot: Snapshot | None = None
+        self._pages: dict[int, list[int]] = {}
+        self._segments: list[Segment] = []
+
+    def find(
+        self, snapshot: Snapshot, pattern: Gray, *, limit: int | None = None, progress: Progress | None = None
+    ) -> list[Hit]:
+        """Every place where the pattern occurs, best first. `progress` follows the pages that are new."""
+        if limit is not None and limit < 1:
+            raise UsageError(f"the limit must be 1 or more, not {limit}")
+        sought = Pattern(pattern)
+        # The work is on our own threads already, and the matrices are too small to gain from more.
+        with self._lock, self._threads.limit(limits=1, user_api="blas"):
+            ink = partial(self._ink, snapshot)
+            if snapshot is not self._snapshot:
+                self._snapshot, self._pages = None, _by_digest(snapshot)
+                self._segments = self._shelf.segments(
+                    self._pages, lambda digest: self._method.describe(ink(digest)), progress
+                )
+                self._snapshot = snapshot
+            hits = [
+                Hit(*name, place.score, place.box, place.angle)
+                for place in self._method.search(sought, self._segments, ink)
+                for page in self._pages[place.digest]
+                if (name := snapshot.name(page))
+            ]
+        return sorted(hits, key=lambda hit: (-hit.score, hit.document, hit.page, hit.box))[:limit]
+
+    def _ink(self, snapshot: Snapshot, digest: int) -> Gray:
+        for page in self._pages[digest]:
+            with suppress(KeyError):
+                return snapshot.ink(page)
+        raise SpotterError("a document was removed during the search; try again")
+
+
+def crop(snapshot: Snapshot, document: str, page: int, box: Box) -> Gray:
+    """The ink inside a box on a page of the library, to search with."""
+    if (found := snapshot.find(document, page)) is None:
+        raise SpotterError(f"{document} has no page {page} in this library")
+    if len(box) != 4 or not all(map(math.isfinite, box)):
+        raise UsageError("a box is left, top, right and bottom, in page fractions")
+    ink = snapshot.ink(found)
+    (left, top), (right, bottom) = np.rint(
+        np.sort(np.clip(box, 0, 1).reshape(2, 2), axis=0) * ink.shape[::-1]
+    ).astype(int)
+    return ink[top:bottom, left:right].copy()
+
+
+def _by_digest(snapshot: Snapshot) -> dict[int, list[int]]:
+    pages = defaultdict(list)
+    for page in snapshot.ids().tolist():
+        pages[snapshot.digest(page) % 2**64].append(page)
+    return pages
+
+
+def _load(method: str) -> _Method:
+    if method == "exact":
+        from spotter.patterns.exact import Exact
+
+        return Exact()
+    if method == "deep":
+        from spotter.patterns.deep import Deep
+
+        return Deep()
+    raise UsageError(f"patterns are found by the method {' or '.join(METHODS)}, not {method!r}")
