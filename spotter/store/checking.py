@@ -11,7 +11,7 @@ from spotter.errors import SpotterError
 from spotter.store.catalogue import TABLES, Catalogue, Database, checksum
 from spotter.store.folder import writing
 from spotter.store.notes import Notes
-from spotter.store.segments import Segment
+from spotter.store.segments import read_segments
 
 _PAGE_TABLES = ("pages", "inks", "extras")
 
@@ -46,7 +46,7 @@ def _check_rows(database: Database, tables: tuple[str, ...]) -> Iterator[object]
 
 
 def _check_segments(catalogue: Catalogue) -> Iterator[object]:
-    segments = [Segment.from_row(row) for row in catalogue.select("segments")]
+    segments = read_segments(catalogue)
     for segment in segments:
         try:
             segment.map(catalogue.path.parent).close()

@@ -34,7 +34,7 @@ def _create(folder: Path, new_facts: Callable[[], dict[str, object]]) -> None:
     names = os.listdir(folder) if folder.exists() else []
     if CATALOGUE not in names and any(name not in _NOTHING and not name.startswith(_DRAFT) for name in names):
         raise SpotterError(f"{folder}: not a library, and not empty; name a new or empty folder")
-    facts = new_facts() | {"generation": 0, "next_page": 0, "next_segment": 0}
+    facts = new_facts() | {"generation": 0, "segments": 0, "next_page": 0, "next_segment": 0}
     folder.mkdir(parents=True, exist_ok=True)
     with writing(folder):
         if (folder / CATALOGUE).exists():  # Another writer was quicker.

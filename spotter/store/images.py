@@ -2,9 +2,10 @@
 
 import io
 import os
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import cv2
 import numpy as np
@@ -31,6 +32,8 @@ MAX_PIXELS = 300_000_000
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "AVIF", "BMP", "GIF", "JPEG2000", "PPM")
 _LEAST_SCAN_DPI = 99  # Cameras and screenshots say 72 or 96, which tells nothing of the paper.
 _SUBFILE_TYPE = 254  # The TIFF tag whose lowest bit marks a thumbnail.
+_LARGE = 50_000_000  # Pixels. Decoding more on every core at once could exhaust memory.
+_one_large = threading.Lock()
 
 pillow_heif.register_heif_opener(thumbnails=False)
 if Image.MAX_IMAGE_PIXELS:
@@ -70,7 +73,7 @@ def survey(path: str) -> list[int]:
 
 
 def read_page(path: str, frame: int, _resolution: Resolution) -> Sheet:
-    with _opened(path) as image:
+    with _opened(path) as image, _one_large if image.width * image.height > _LARGE else nullcontext():
         image.seek(frame)
         dpi = float(image.info.get("dpi", (0, 0))[0])
         shown = _displayed(image, MAX_PIXELS)

@@ -89,10 +89,7 @@ class Indexing:
         return Job(number, source, known=old.sha256, sha256=old.sha256 if untouched else "")
 
     def _lacks_words(self, old: Document) -> bool:
-        if not self._ocr or old.ocr == self._ocr:
-            return False
-        wordless = "SELECT 1 FROM extras WHERE id >= ? AND id < ? AND length(words) = 0 LIMIT 1"
-        return bool(old.ocr or self._writer.catalogue.execute(wordless, old.first, old.first + old.pages))
+        return bool(self._ocr) and old.ocr != self._ocr
 
     def _chunks(self, jobs: Iterable[Job]) -> Iterator[Chunk]:
         for job in jobs:

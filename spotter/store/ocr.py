@@ -6,12 +6,14 @@ import subprocess
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from spotter.errors import SpotterError, UsageError
 from spotter.features.pyramid import Gray
-from spotter.store.sheet import Unreadable, resized
-from spotter.store.words import pack_words
+from spotter.store.sheet import Sheet, Unreadable, resized
+from spotter.store.words import pack_words, unpack_words
 
+_FEWEST_WORDS = 12  # Fewer may be only a page number, or the stamp of a scanning app.
 _LEAST_PIXELS, _MOST_PIXELS = 4e6, 6e7  # Tesseract wants 200 dpi or more, and fails on the largest sheets.
 
 
@@ -24,7 +26,16 @@ def check_language(language: str) -> None:
         raise UsageError(f"--ocr {language}: Tesseract has only these languages: {', '.join(known)}")
 
 
-def recognise_words(page: Gray, language: str) -> bytes:
+def with_recognised_words(sheet: Sheet, language: str) -> bytes:
+    """The page's own words if it has some, or else Tesseract's, packed."""
+    own = unpack_words(sheet.words, 1.0)
+    if len(own.words) >= _FEWEST_WORDS:
+        return sheet.words
+    text, boxes = _recognise(sheet.gray, language)
+    return pack_words(text, boxes, own.links) if len(boxes) > len(own.words) else sheet.words
+
+
+def _recognise(page: Gray, language: str) -> tuple[str, NDArray[np.float64]]:
     scale = (min(max(page.size, _LEAST_PIXELS), _MOST_PIXELS) / page.size) ** 0.5
     width, height = max(round(page.shape[1] * scale), 1), max(round(page.shape[0] * scale), 1)
     run = subprocess.run(
@@ -39,7 +50,7 @@ def recognise_words(page: Gray, language: str) -> bytes:
     rows = [line.split("\t") for line in run.stdout.decode().splitlines()[1:]]
     rows = [row for row in rows if len(row) == 12 and row[11].strip()]
     if not rows:
-        return b""
+        return "", np.empty((0, 4))
     text = "".join(
         "".join(row[11].split()) + (" " if row[2:5] == following[2:5] else "\n")
         for row, following in zip(rows, [*rows[1:], []], strict=True)
@@ -52,4 +63,4 @@ def recognise_words(page: Gray, language: str) -> bytes:
         tops, bottoms = boxes[lines == line, 1], boxes[lines == line, 3]
         if bottoms.max() - tops.min() < 1.5 * (bottoms - tops).max():
             boxes[lines == line, 1], boxes[lines == line, 3] = tops.min(), bottoms.max()
-    return pack_words(text, boxes / (width, height, width, height))
+    return text, boxes / (width, height, width, height)

@@ -12,40 +12,38 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from spotter.features.pyramid import Gray
 from spotter.store.pdf_words import read_words
 from spotter.store.sheet import Colour, Resolution, Sheet, Unreadable, pack_colour, sized, stretch_contrast
 
 _FINELY_PIXELS = 4e6  # A larger page is shrunk to make its ink, or has print too large to need it.
 _PAGE_SECONDS = 120  # A page that takes longer has hung the renderer.
 _PAGES_PER_OPENING = 200  # pdfium keeps all that it has parsed until the document is closed.
+_OPEN_DOCUMENTS = 3  # The next files are looked over while this one is read.
 _CAUSES = {
     raw.FPDF_ERR_PASSWORD: "the PDF is password-protected",
     raw.FPDF_ERR_SECURITY: "the PDF is encrypted in an unsupported way",
 }
 
 
-class _LastDocument:
-    """Keeps one document open from call to call."""
-
-    def __init__(self) -> None:
-        self.document: pdfium.PdfDocument | None = None
-        self.key: object = None
-        self.uses = 0
-
-    def open(self, path: str) -> pdfium.PdfDocument:
-        status = os.stat(path)
-        key = path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        if self.document is None or key != self.key or self.uses >= _PAGES_PER_OPENING:
-            if self.document is not None:
-                self.document.close()
-            self.document, self.key, self.uses = None, key, 0
-            self.document = pdfium.PdfDocument(path)
-            self.document.init_forms()
-        self.uses += 1
-        return self.document
+_documents: dict[object, tuple[pdfium.PdfDocument, int]] = {}
+"""Those that stay open from call to call, with their uses, the latest last."""
 
 
-_last = _LastDocument()
+def _document(path: str) -> pdfium.PdfDocument:
+    status = os.stat(path)
+    key = path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    document, uses = _documents.pop(key, (None, 0))
+    if document is not None and uses >= _PAGES_PER_OPENING:
+        document.close()
+        document, uses = None, 0
+    if document is None:
+        document = pdfium.PdfDocument(path)
+        document.init_forms()
+    _documents[key] = document, uses + 1
+    if len(_documents) > _OPEN_DOCUMENTS:
+        _documents.pop(next(iter(_documents)))[0].close()
+    return document
 
 
 @contextmanager
@@ -53,7 +51,7 @@ def _opened(path: str) -> Iterator[pdfium.PdfDocument]:
     with open(os.devnull, "w") as nowhere:
         faulthandler.dump_traceback_later(_PAGE_SECONDS, file=nowhere, exit=True)
         try:
-            yield _last.open(path)
+            yield _document(path)
         except pdfium.PdfiumError as error:
             raise Unreadable(_CAUSES.get(error.err_code, "not a PDF, or a damaged one")) from None
         except OSError as error:
@@ -75,8 +73,7 @@ def read_page(path: str, index: int, resolution: Resolution) -> Sheet:
         pixels = min(max(scanned or drawn, resolution.fewest), resolution.most)
         scale = math.sqrt(pixels / (width * height))
         size = max(round(width * scale), 1), max(round(height * scale), 1)
-        picture = (_render if scanned or pixels > _FINELY_PIXELS else _render_finely)(page, *size)
-        gray = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGRA2GRAY), np.uint8)
+        gray, picture = _render_gray(page, *size, finely=not scanned and pixels < _FINELY_PIXELS)
         return Sheet(
             stretch_contrast(gray),
             pack_colour(picture, width / height),
@@ -92,12 +89,13 @@ def draw_page(path: str, index: int, side: int) -> Colour:
         return np.ascontiguousarray(_render(page, *sized(width / height, side))[..., :3])
 
 
-def _render_finely(page: pdfium.PdfPage, width: int, height: int) -> Colour:
-    """pdfium snaps glyphs to whole rows. Drawing twice as many halves the error that tracking would see."""
-    tall = _render(page, width, 2 * height).reshape(height, 2, 4 * width)
-    return np.asarray(cv2.addWeighted(tall[:, 0], 0.5, tall[:, 1], 0.5, 0), np.uint8).reshape(
-        height, width, 4
-    )
+def _render_gray(page: pdfium.PdfPage, width: int, height: int, finely: bool) -> tuple[Gray, Colour]:
+    """pdfium snaps glyphs to whole rows. Averaging twice as many halves the error that tracking would see."""
+    picture = _render(page, width, 2 * height if finely else height)
+    gray = cv2.cvtColor(picture, cv2.COLOR_BGRA2GRAY)
+    if finely:
+        gray = cv2.addWeighted(gray[::2], 0.5, gray[1::2], 0.5, 0)
+    return np.asarray(gray, np.uint8), picture
 
 
 def _render(page: pdfium.PdfPage, width: int, height: int) -> Colour:

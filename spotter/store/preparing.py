@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from spotter.features.ink import INK_PIXELS, MAX_INK_PIXELS, fit_ink, pack_ink
 from spotter.features.method import Method
-from spotter.store.ocr import recognise_words
+from spotter.store.ocr import with_recognised_words
 from spotter.store.recipe import Recipe
 from spotter.store.sheet import Resolution, Sheet, Unreadable
 from spotter.store.sources import Reader, Source, content_hash
@@ -52,10 +52,17 @@ def survey(job: Job) -> Job:
         if not (pages := reader.survey()):
             raise Unreadable("it has no pages")
         return replace(job, reader=reader, pages=pages)
-    except OSError as error:
-        return replace(job, error=error.strerror)
-    except Unreadable as error:
-        return replace(job, error=str(error))
+    except Exception as error:
+        return replace(job, error=_cause(error))
+
+
+def _cause(error: Exception) -> str:
+    """Whatever a file provokes, it must cost no other file."""
+    if isinstance(error, MemoryError):
+        return "too large for this machine's memory"
+    if isinstance(error, Unreadable):
+        return str(error)
+    return getattr(error, "strerror", None) or f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
 def prepare(recipe: Recipe, ocr: str | None, chunk: Chunk) -> Chunk:
@@ -65,9 +72,9 @@ def prepare(recipe: Recipe, ocr: str | None, chunk: Chunk) -> Chunk:
         assert job.reader
         try:
             pages.append(_prepare_page(job.reader.read_page(job.pages[number], resolution), method, ocr))
-        except (Unreadable, MemoryError) as error:
-            cause = str(error) if isinstance(error, Unreadable) else "too large for this machine's memory"
-            return replace(chunk, error=f"page {number + 1}: {cause}" if len(job.pages) > 1 else cause)
+        except Exception as error:
+            place = f"page {number + 1}: " if len(job.pages) > 1 else ""
+            return replace(chunk, error=place + _cause(error))
     return replace(chunk, pages=pages)
 
 
@@ -79,7 +86,7 @@ def _prepare_page(sheet: Sheet, method: Method, ocr: str | None) -> PreparedPage
         features=features,
         ink=packed,
         colour=sheet.colour,
-        words=recognise_words(sheet.gray, ocr) if ocr and not sheet.words else sheet.words,
+        words=with_recognised_words(sheet, ocr) if ocr else sheet.words,
         size=(ink.shape[1], ink.shape[0]),
         mm=(round(sheet.mm[0], 2), round(sheet.mm[1], 2)) if sheet.mm else None,
         label=sheet.label,

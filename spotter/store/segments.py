@@ -17,6 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from spotter.errors import SpotterError
 from spotter.features.method import Arrays, Method, Part
+from spotter.store.catalogue import Catalogue
 
 SUFFIX = ".table"
 _ALIGNMENT = 64
@@ -64,6 +65,14 @@ class Segment:
         with open(path, "rb") as file:
             if _file_crc(file) != self.crc:
                 raise SpotterError(f"{path}: damaged (wrong checksum)")
+
+
+def read_segments(catalogue: Catalogue) -> list[Segment]:
+    """In the order of their pages."""
+    segments = [Segment.from_row(row) for row in catalogue.select("segments")]
+    if len(segments) != catalogue.fact("segments"):
+        raise catalogue.damaged("a segment is not listed")
+    return sorted(segments, key=lambda segment: segment.live[0])
 
 
 def segment_path(folder: Path, number: int) -> Path:

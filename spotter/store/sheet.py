@@ -114,7 +114,7 @@ def sized(aspect: float, side: int) -> tuple[int, int]:
     return max(round(side * min(aspect, 1)), 1), max(round(side / max(aspect, 1)), 1)
 
 
-def resized(picture: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.uint8]:
+def resized(picture: NDArray[np.uint8], size: tuple[int, ...]) -> NDArray[np.uint8]:
     how = cv2.INTER_AREA if size[0] < picture.shape[1] else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(picture, size, interpolation=how), np.uint8)
 
@@ -127,5 +127,8 @@ def coloured(ink: Gray, colour: bytes) -> Colour:
     # Colour goes where the ink is, so that thin blue letters are blue and the paper round them is white.
     shade = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY).astype(np.float32)[..., None]
     tint = cv2.resize((small - shade) / (270 - shade), ink.shape[::-1], interpolation=cv2.INTER_LINEAR)
-    fine = ink.astype(np.float32)[..., None]
+    # The ink's contrast was stretched, which the small picture can undo.
+    coarse = resized(ink, small.shape[1::-1]).ravel().astype(np.float32)
+    gain, offset = np.linalg.lstsq(np.c_[coarse, np.ones_like(coarse)], shade.ravel())[0]
+    fine = ink[..., None] * gain + offset
     return np.asarray((fine + tint * (260 - fine)).clip(0, 255), np.uint8)

@@ -11,7 +11,7 @@ from spotter.errors import SpotterError
 from spotter.features.method import Arrays, Index, Method, Part
 from spotter.features.pyramid import Gray
 from spotter.store.catalogue import Catalogue, Missing
-from spotter.store.segments import Segment, segment_path
+from spotter.store.segments import read_segments, segment_path
 
 
 class Snapshot:
@@ -35,8 +35,7 @@ class Snapshot:
         catalogue, folder = self._catalogue, self._catalogue.path.parent
         with catalogue.transaction():
             self.generation: int = catalogue.fact("generation")
-            segments = [Segment.from_row(row) for row in catalogue.select("segments")]
-        self.segments = sorted(segments, key=lambda segment: segment.live[0])
+            self.segments = read_segments(catalogue)
         for segment in self.segments:
             try:
                 if segment.id not in self._tables:

@@ -12,7 +12,7 @@ from spotter.features.method import Arrays, Method
 from spotter.store.catalogue import Catalogue, Document
 from spotter.store.folder import sync_folder, writing
 from spotter.store.merging import next_merge
-from spotter.store.segments import SUFFIX, Segment, merge_segments, segment_path, write_segment
+from spotter.store.segments import SUFFIX, merge_segments, read_segments, segment_path, write_segment
 
 _BATCH_BYTES = (
     12 << 20
@@ -42,8 +42,7 @@ class Writer:
         self.catalogue, self._folder, self._method = catalogue, catalogue.path.parent, method
         self.next_page: int = catalogue.fact("next_page")
         self._next_segment: int = catalogue.fact("next_segment")
-        self._segments = [Segment.from_row(row) for row in catalogue.select("segments", "ORDER BY id")]
-        self._segments.sort(key=lambda segment: segment.live[0])
+        self._segments = read_segments(catalogue)
         self._stored = set(self._segments)
         self._batch: list[Arrays] = []
         self._batch_bytes = 0
@@ -111,6 +110,7 @@ class Writer:
             for segment in set(self._segments) - self._stored:
                 self.catalogue.put("segments", *segment.row())
             self.catalogue.put("facts", "generation", self.catalogue.fact("generation") + 1)
+            self.catalogue.put("facts", "segments", len(self._segments))
             self.catalogue.put("facts", "next_page", self.next_page)
             self.catalogue.put("facts", "next_segment", self._next_segment)
             sync_folder(self._folder)
@@ -137,7 +137,7 @@ class Writer:
 def _sweep(catalogue: Catalogue) -> None:
     """Delete the tables that the catalogue does not name: merged ones, and those of an unfinished change."""
     folder = catalogue.path.parent
-    named = {segment_path(folder, row[0]) for row in catalogue.select("segments")}
+    named = {segment_path(folder, segment.id) for segment in read_segments(catalogue)}
     for path in set(folder.glob(f"{'[0-9]' * 8}{SUFFIX}")) - named:
         with suppress(OSError):  # Windows keeps a file that a reader has mapped. A later sweep gets it.
             path.unlink()
