@@ -40,7 +40,7 @@ def figures(summary: Mapping[str, Any]) -> dict[str, Figure]:
     if jaccard := summary["jaccard"]:
         found["Jaccard"] = Figure(f"{jaccard['median']:.3f}", f"mean {jaccard['mean']:.3f}")
     if ms := summary["latency_ms"]:
-        found["Latency"] = Figure(f"{ms['median']:.1f} ms", f"p95 {ms['p95']:.1f}, p99 {ms['p99']:.1f} ms")
+        found["Latency"] = Figure(f"{ms['median']:.1f} ms", f"p95 {ms['p95']:.1f}, p99 {ms['p99']:.1f}")
     if summary["bytes_per_page"]:
         search = f"{summary['search_bytes_per_page'] / 1000:.1f} kB for search"
         found["Size of a page"] = Figure(f"{summary['bytes_per_page'] / 1000:.0f} kB", search)

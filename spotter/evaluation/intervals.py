@@ -14,7 +14,11 @@ def rate_interval(hits: ArrayLike, tries: ArrayLike) -> tuple[float, float]:
     total, clips = float(tries.sum()), int(np.count_nonzero(tries))
     rate = float(hits.sum()) / total
     variance = float(((hits - rate * tries) ** 2).sum()) / total**2
-    n = min(max(rate * (1 - rate) / variance, clips), total) if variance > 1e-15 else clips
+    n = float(clips)
+    if variance > 1e-15:
+        # Few clips say little about their own variance. This is Student's t over z, to second order.
+        caution = 1 + 1.21 / (clips - 1) + 1.44 / (clips - 1) ** 2
+        n = max(min(rate * (1 - rate) / variance, total) / caution**2, n)
     middle = rate + _Z**2 / (2 * n)
     reach = _Z * math.sqrt(rate * (1 - rate) / n + _Z**2 / (4 * n * n))
     low, high = ((middle + side * reach) / (1 + _Z**2 / n) for side in (-1, 1))

@@ -62,7 +62,7 @@ def read_manifest(path: Path, documents: Mapping[str, int], *, need_files: bool 
                 raise ValueError(f"{row['query']}: no such file or folder beside the manifest")
             region = _region(row.get("region", ""), row["document"] in in_sixths)
             homography = read_homography(_numbers(row["homography"])) if row.get("homography") else None
-            label = Label(number, _page(row, names, documents), *_frames(row), region, homography)
+            label = Label(number, named_page(row, names, documents), *_frames(row), region, homography)
         except ValueError as error:
             problems[str(error)].append(number)
             continue
@@ -86,7 +86,7 @@ def list_problems(manifest: Path, problems: Sequence[tuple[int, str]]) -> str:
     return "\n".join(lines) + (f"\n{manifest}: and {more} more" if more else "")
 
 
-def _page(row: Mapping[str, str], names: Names, documents: Mapping[str, int]) -> PageName | None:
+def named_page(row: Mapping[str, str], names: Names, documents: Mapping[str, int]) -> PageName | None:
     if not row["document"]:
         return None
     found = names.matches(row["document"])

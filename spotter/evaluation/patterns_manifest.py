@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spotter.errors import SpotterError
-from spotter.evaluation.manifest import _page as named_page
-from spotter.evaluation.manifest import list_problems
+from spotter.evaluation.manifest import list_problems, named_page
 from spotter.evaluation.names import Names, find_file
 from spotter.evaluation.tables import read_table
 from spotter.patterns.hit import Box

@@ -49,6 +49,8 @@ class Expected:
     name: PageName
     region: Floats | None
     homography: Floats | None
+    shown: Floats | None = None
+    """The region that the homography gives, which is exact where `region` may be a whole quarter."""
 
 
 class Score(NamedTuple):
@@ -89,11 +91,10 @@ def expectations(labels: Sequence[Label], size: tuple[int, int] | None) -> list[
     """The pages of a frame's rows, less those whose homography puts them out of view."""
     pages = {}
     for label in labels:
-        region = label.region
-        if region is None and label.homography is not None and size:
-            region = in_view(label.homography, size)
+        shown = in_view(label.homography, size) if label.homography is not None and size else None
+        region = shown if label.region is None else label.region
         if label.name and (region is None or area(region) > 0):
-            pages[label.name] = Expected(label.name, region, label.homography)
+            pages[label.name] = Expected(label.name, region, label.homography, shown)
     return [pages[name] for name in sorted(pages)]
 
 
@@ -114,9 +115,10 @@ def judge(frame: int, time: float, pages: Sequence[Expected], answer: Answer, al
             if not region_is_right(spotted, page.region):
                 verdicts.add("wrong place")
             overlaps.append(overlap(spotted, page.region))
-            jaccards.append(jaccard(spotted, page.region))
+            exact = page.shown if page.shown is not None and len(page.shown) else page.region
+            jaccards.append(jaccard(spotted, exact))
             if page.homography is not None and claim.to_frame:
-                misses = np.asarray(claim.to_frame(page.region)) - project(page.homography, page.region)
+                misses = np.asarray(claim.to_frame(exact)) - project(page.homography, exact)
                 errors.append(float(np.linalg.norm(misses, axis=1).mean()))
     rank = None
     if answer.ranking is not None and pages:

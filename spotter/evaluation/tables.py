@@ -46,7 +46,7 @@ def _records(
 
 def write_table(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
     """Rows with the same keys. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         # All text is quoted, or a spreadsheet that splits at semicolons could find a formula inside a cell.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         for number, row in enumerate(rows):

@@ -65,6 +65,7 @@ def test_the_thesis_protocol_maps_turned_frames_back(score, filmed):
         ["0", "30", "60", "90", "180"], 1
     )
     assert summary["frames"] == 10
+    assert summary["jaccard"]["median"] > 0.97
     assert summary["corner_error"]["max"] < 3
 
 

@@ -93,6 +93,10 @@ def test_independent_clips_get_wilsons_interval():
     assert rate_interval([30] * 10, [30] * 10) == pytest.approx((0.7225, 1), abs=1e-4)
 
 
+def test_two_clips_are_never_many_tries():
+    assert rate_interval([5, 3], [5, 5]) == pytest.approx(rate_interval([0.8, 0.8], [1, 1]))
+
+
 def test_intervals_cover_the_truth_when_frames_go_together():
     rng, rates, pairs = np.random.default_rng(0), [], []
     for _ in range(400):
