@@ -1,0 +1,77 @@
+"""A frame in a few kilobytes: Retinex takes out the light, Otsu makes it bilevel, JBIG2 or G4 packs it."""
+
+import io
+import math
+from typing import Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from spotter.live.thin.jbig2 import write_jbig2
+from spotter.live.thin.wire import wrap
+from spotter.store.sheet import Picture, as_gray
+
+Pixels = NDArray[np.uint8]
+Coding = Literal["jbig2", "g4"]
+
+BUDGET = 8000
+"""Bytes in a query."""
+_SMALLEST_BUDGET = 500
+_MOST_PIXELS = 1920 * 1080  # A whole page is legible at this size.
+_SURROUND = 0.008  # Retinex's Gaussian, as a share of the frame's long side.
+_SURROUND_SHRINK = 4  # The light is smooth, so it is estimated on a smaller picture.
+_DARK = 8  # Added to both sides of the ratio, so that noise in the shadows is not taken for ink.
+_GAIN = 400  # Grey levels to a unit of log reflectance.
+_FAINTEST = 20  # Otsu would split even blank paper in two.
+_MARGIN = 0.95  # Aiming under the budget saves a further try.
+
+
+def retinex(gray: Pixels) -> Pixels:
+    """How much darker than its surround each pixel is: the negative log of reflectance, from 0 up."""
+    height, width = gray.shape
+    size = max(width // _SURROUND_SHRINK, 1), max(height // _SURROUND_SHRINK, 1)
+    logs = np.log(np.arange(256, dtype=np.float32) + _DARK)
+    small = cv2.resize(gray, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+    light = np.log(cv2.GaussianBlur(small, (0, 0), _SURROUND * max(size)) + _DARK)
+    darker = cv2.resize(light, (width, height)) - cv2.LUT(gray, logs)
+    return np.asarray(cv2.convertScaleAbs(np.maximum(darker, 0), alpha=_GAIN), np.uint8)
+
+
+def otsu(darkness: Pixels) -> NDArray[np.bool_]:
+    return darkness > max(cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0], _FAINTEST)
+
+
+def write_g4(black: NDArray[np.bool_]) -> bytes:
+    """One strip of CCITT Group 4 in a TIFF file."""
+    file = io.BytesIO()
+    # Tag 262 makes 0 white, as in a fax: the codes for long runs are shorter that way round.
+    Image.fromarray(~black).save(file, "TIFF", compression="group4", tiffinfo={262: 0}, strip_size=black.size)
+    return file.getvalue()
+
+
+_WRITERS = {"jbig2": write_jbig2, "g4": write_g4}
+
+
+def compact_query(frame: Picture, coding: Coding = "jbig2", budget: int = BUDGET) -> bytes:
+    """A query of at most `budget` bytes for an array or a picture file, shrunk as far as that needs."""
+    if coding not in _WRITERS:
+        raise ValueError(f"coding is {coding!r}, but must be one of {', '.join(_WRITERS)}")
+    if budget < _SMALLEST_BUDGET:
+        raise ValueError(f"budget is {budget}, but must be at least {_SMALLEST_BUDGET} bytes")
+    gray = as_gray(frame)
+    height, width = gray.shape
+    scale = min(math.sqrt(_MOST_PIXELS / gray.size), 1)
+    darkness = retinex(_shrunk(gray, scale, width, height))
+    while True:
+        query = wrap(_WRITERS[coding](otsu(_shrunk(darkness, scale, width, height))), (width, height))
+        if len(query) <= budget:
+            return query
+        # Bytes go by the length of the outlines, and fall faster still as letters merge.
+        scale *= _MARGIN * (budget / len(query)) ** 0.8
+
+
+def _shrunk(image: Pixels, scale: float, width: int, height: int) -> Pixels:
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
