@@ -20,7 +20,14 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed"
 QUIET = "gpu quic background-networking component-update sync"
 # Headless Chromium has no voices, so what it is asked to say is written down instead.
 LISTEN = """window.spoken = []; window.opened = []; window.open = (url) => opened.push(url);
-speechSynthesis.speak = (said) => { spoken.push(said.text); setTimeout(() => said.onend()); };"""
+window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
+speechSynthesis.getVoices = () => [["en-GB", false], ["en-US", true], ["fr-FR", true]].map(
+  ([lang, localService]) => ({ lang, localService, name: "Test", voiceURI: lang }));
+speechSynthesis.speak = (said) => {
+  spoken.push(said.text);
+  window.language = said.lang;
+  setTimeout(() => said.onend());
+};"""
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +93,7 @@ def hear(page, text):
 def test_a_paired_phone_is_a_camera_and_a_tap_reads_the_line(browser, guide, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     access = Access(token="open+sesame=", https=True)
-    phone = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+    phone = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True, "locale": "en"}
     with (
         rig.running(guide, access=access) as live,
         visit(browser, access.link(live.url), ignore_https_errors=True, **phone) as page,
@@ -98,7 +105,10 @@ def test_a_paired_phone_is_a_camera_and_a_tap_reads_the_line(browser, guide, tmp
         expect(page.locator("#text")).to_contain_text(f"archipelago, café {rig.MARKUP} too.")
         page.touchscreen.tap(*on_video(page, rig.PUFFIN))
         hear(page, "Puffins nest on the cliffs of the archi-")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("[language, document.documentElement.scrollWidth]") == ["en-US", 360]
+        page.get_by_label("Voice and language").select_option("fr-FR")
+        page.get_by_role("button", name="Read aloud").tap()
+        assert page.evaluate("language") == "fr-FR"
         page.get_by_role("button", name="Stop this camera").tap()
         expect(page.locator("#headline")).to_have_text("Waiting for a camera")
 
@@ -171,6 +181,9 @@ def test_present_shows_each_scene_and_freezes_and_turns(browser, guide):
         page.keyboard.press("Space")
         page.keyboard.press("2")  # The part of the page that is out of view is dimmed.
         until(lambda shown: shown[20, 300, 0] > 200 > shown[500, 285, 0] > 50 > shown[270, 100, 0])
+        page.keyboard.press("z")
+        until(lambda shown: shown[270, 100, 0] > 200)
+        page.keyboard.press("z")
         live.picture = rig.view(2)
         page.keyboard.press("3")
         page.keyboard.press("r")

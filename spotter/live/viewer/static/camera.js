@@ -2,7 +2,7 @@
 
 import { socketTo } from "./feed.js";
 
-const QUALITY = 0.85;
+const MAX_RATE = 30;
 const IN_FLIGHT = 2; // One frame is encoded while the last one travels; more would only wait.
 const RETRY_MS = 1000;
 const REPLACED = 4000;
@@ -61,29 +61,30 @@ export class Camera {
 
   #connect(video) {
     if (video.srcObject !== this.#stream) return;
-    const socket = (this.#socket = socketTo("/api/camera")), canvas = document.createElement("canvas");
-    const interval = 1000 / Math.min(video.srcObject.getVideoTracks()[0].getSettings().frameRate || 30, 30);
+    const socket = (this.#socket = socketTo("/api/camera")), encoder = new Worker("/static/encoder.js");
+    const rate = Math.min(video.srcObject.getVideoTracks()[0].getSettings().frameRate || MAX_RATE, MAX_RATE);
     let unanswered = 0, encoding = false;
-    // A timer, since a hidden tab gets no animation frames, and /present is often in front of this one.
-    const timer = setInterval(() => {
-      if (socket.readyState !== WebSocket.OPEN || encoding || unanswered >= IN_FLIGHT || !video.videoWidth) return;
-      Object.assign(canvas, { width: video.videoWidth, height: video.videoHeight });
-      canvas.getContext("2d").drawImage(video, 0, 0);
-      encoding = true;
-      canvas.toBlob((picture) => {
+    encoder.postMessage({ interval: 1000 / rate });
+    encoder.onerror = () => this.#fail("This browser cannot encode the camera's frames.");
+    encoder.onmessage = ({ data }) => {
+      const open = socket.readyState === WebSocket.OPEN;
+      if (data !== "tick") {
         encoding = false;
-        if (!picture || socket.readyState !== WebSocket.OPEN) return;
+        if (!data || !open) return;
         unanswered++;
-        socket.send(picture);
-      }, "image/jpeg", QUALITY);
-    }, interval);
+        socket.send(data);
+      } else if (open && !encoding && unanswered < IN_FLIGHT) {
+        encoding = true;
+        createImageBitmap(video).then((frame) => encoder.postMessage({ frame }, [frame]), () => (encoding = false));
+      }
+    };
     socket.onmessage = ({ data }) => {
       unanswered--;
       const { error } = JSON.parse(data);
       if (error) this.#fail(error);
     };
     socket.onclose = ({ code }) => {
-      clearInterval(timer);
+      encoder.terminate();
       if (socket !== this.#socket) return;
       if (code === REPLACED) this.#fail("Another device's camera has taken over.");
       else setTimeout(() => this.#connect(video), RETRY_MS);

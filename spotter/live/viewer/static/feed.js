@@ -16,6 +16,9 @@ export class Feed {
   status = null;
   /** Whether the last that was heard is that every source has ended. */
   finished = false;
+  /** Changes when what is known of the library may be out of date. */
+  revision = "";
+  #connections = 0;
   #socket;
   #decoding = Promise.resolve();
 
@@ -50,6 +53,7 @@ export class Feed {
 
   #connect() {
     const socket = (this.#socket = socketTo("/api/view"));
+    this.#connections++;
     socket.binaryType = "arraybuffer";
     socket.onopen = () => socket.send(JSON.stringify(this.wishes));
     socket.onmessage = ({ data }) => {
@@ -67,6 +71,7 @@ export class Feed {
   async #receive(socket, data) {
     if (typeof data === "string") {
       this.status = JSON.parse(data);
+      this.revision = `${this.#connections} ${this.status.notes}`;
       this.finished = this.status.sources.every(({ state }) => state === "ended");
       if (this.shot && this.shot.name !== this.status.source) this.#show(null);
       return this.changed();

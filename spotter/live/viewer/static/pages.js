@@ -96,7 +96,7 @@ export class Pages {
     this.#kept.set(key, page);
     if (this.#kept.size > KEPT + this.feed.spots.length) this.#kept.delete(this.#kept.keys().next().value);
     page.sighting = this.spotOf(page)?.id ?? page.sighting;
-    page.refresh(`${page.sighting} ${this.feed.status?.notes}`);
+    page.refresh(`${page.sighting} ${this.feed.revision}`);
     return page;
   }
 

@@ -17,14 +17,17 @@ const pages = new Pages(feed, redraw);
 const focus = new Focus(pages);
 let scene = SCENES.includes(asked.get("show")) ? asked.get("show") : "camera";
 stage.turns = Math.round(Number(asked.get("rotate")) / 90) & 3;
+stage.zoomed = asked.has("zoom");
 
 function draw() {
   focus.update();
   const { shot, spots } = feed, page = focus.seen, spot = page && pages.spotOf(page);
   feed.wish({ picture: ["camera", "flat"].includes(scene), flat: scene === "flat", spot: spot?.id, side: stage.side });
   document.body.dataset.show = scene;
+  // Nothing may linger over a broadcast: neither the last scene's picture, nor the outline of a lost source.
+  const lingers = scene === "overlay" && (shot?.picture || feed.source?.state !== "running");
   if (scene === "page" && page?.loaded) stage.showPage(page, spot);
-  else if (!shot || scene === "page" || (scene === "overlay" && (shot.picture || feed.source?.state !== "running"))) stage.clear();
+  else if (!shot || scene === "page" || lingers) stage.clear();
   else if (!(scene === "flat" && stage.showFlat(shot, spots, pages))) stage.showCamera(shot, spots, pages);
   for (const sheet of stage.sheets) markNotes(stage, sheet, sheet.spot && shot.size);
   // An audience may well be looking at something that is no page, and needs no telling.
@@ -36,11 +39,13 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === " " || key === "f") feed.wish({ frozen: !feed.wishes.frozen });
   else if (key === "r") stage.turns = (stage.turns + (event.shiftKey ? 3 : 1)) % 4;
+  else if (key === "z") stage.zoomed = !stage.zoomed;
   else if (key === "s") feed.nextSource();
   else if (SCENES[key - 1]) scene = SCENES[key - 1];
   else return;
   event.preventDefault();
   const { source } = feed.wishes;
-  history.replaceState(null, "", `?${new URLSearchParams({ show: scene, rotate: 90 * stage.turns, ...(source && { source }) })}`);
+  const state = { show: scene, rotate: 90 * stage.turns, ...(stage.zoomed && { zoom: 1 }), ...(source && { source }) };
+  history.replaceState(null, "", `?${new URLSearchParams(state)}`);
   redraw();
 });

@@ -1,6 +1,28 @@
 // Reading aloud with the browser's own voices.
 
+import { $ } from "./dom.js";
+
 let turn = 0;
+
+function listVoices() {
+  const chosen = $("speaker").value, voices = window.speechSynthesis?.getVoices() ?? [];
+  const options = voices.map(({ name, lang, localService, voiceURI }) =>
+    new Option(`${lang}: ${name}${localService ? "" : " (online)"}`, voiceURI));
+  $("speaker").replaceChildren(new Option("Usual voice", ""), ...options.sort((a, b) => a.text.localeCompare(b.text)));
+  $("speaker").value = chosen;
+  $("speaker").hidden = voices.length < 2;
+}
+
+/** Some voices send the text to their maker's servers, so unless the user chooses, one on this device is preferred. */
+function chooseVoice() {
+  const voices = speechSynthesis.getVoices(), local = voices.filter(({ localService }) => localService);
+  return voices.find(({ voiceURI }) => voiceURI === $("speaker").value)
+    ?? local.find((voice) => voice.default)
+    ?? local.find(({ lang }) => lang.startsWith(navigator.language.slice(0, 2)));
+}
+
+listVoices();
+if (window.speechSynthesis) speechSynthesis.onvoiceschanged = listVoices;
 
 export function hush() {
   turn++;
@@ -11,14 +33,11 @@ export function hush() {
 export function speak(texts, started, failed) {
   hush();
   if (!window.speechSynthesis) return failed(new Error("This browser cannot read aloud."));
-  const mine = turn;
-  // Some voices send the text to their maker's servers, so one on this device is preferred.
-  const local = speechSynthesis.getVoices().filter((voice) => voice.localService);
-  const voice = local.find((one) => one.default) ?? local.find((one) => one.lang.startsWith(navigator.language.slice(0, 2)));
+  const mine = turn, voice = chooseVoice();
   const say = (i) => {
     if (mine !== turn || i >= texts.length) return;
     const utterance = new SpeechSynthesisUtterance(texts[i]);
-    if (voice) utterance.voice = voice;
+    if (voice) Object.assign(utterance, { voice, lang: voice.lang });
     utterance.onend = () => say(i + 1);
     utterance.onerror = ({ error }) => {
       if (mine === turn && error !== "interrupted") failed(new Error("This browser has no voice to read aloud with."));

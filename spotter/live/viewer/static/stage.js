@@ -3,15 +3,18 @@
 // Each scene leaves `sheets`: for each page on it {page, spot, toScreen, toPage}, between page fractions
 // and CSS pixels. Marks and pointing go through those, so they are the same in every scene.
 
-import { WHOLE, around, corners, subdivide, toFrame, toPage } from "./geometry.js";
+import { WHOLE, around, centre, corners, subdivide, toFrame, toPage } from "./geometry.js";
 
 const ACCENT = "#12d6a5";
 const HELD = "#ffb74a";
 const SIDE_PIECES = 12;
+const SMALLEST = 0.001; // Of the page. A region can shrink to a line as the page leaves the frame.
 
 export class Stage {
   /** Quarter turns, clockwise. */
   turns = 0;
+  /** Whether a page's spotted region fills the canvas, rather than the whole page. */
+  zoomed = false;
   sheets = [];
   #matrix = new DOMMatrix();
   #bounds = WHOLE;
@@ -39,14 +42,15 @@ export class Stage {
     this.sheets = [];
   }
 
-  /** Maps the unit square to the middle of the canvas, as large as content of this shape can be. */
-  #fit(aspect) {
+  /** Maps the unit square, for content of this shape, so that a box of it fills the middle of the canvas. */
+  #fit(aspect, box = WHOLE) {
     this.clear();
     const { clientWidth, clientHeight } = this.canvas;
-    const [across, down] = this.turns % 2 ? [1, aspect] : [aspect, 1];
+    const sides = [aspect * (box[2] - box[0]), box[3] - box[1]].map((side) => Math.max(side, SMALLEST));
+    const [across, down] = this.turns % 2 ? sides.reverse() : sides;
     const scale = Math.min((clientWidth - 2 * this.margin) / across, (clientHeight - 2 * this.margin) / down);
     this.#matrix = new DOMMatrix().translate(clientWidth / 2, clientHeight / 2).rotate(90 * this.turns)
-      .scale(scale * aspect, scale).translate(-0.5, -0.5);
+      .scale(scale * aspect, scale).translate(...centre(box).map((at) => -at));
     this.#bounds = [0, 0, clientWidth, clientHeight];
     const inverse = this.#matrix.inverse();
     const through = (matrix) => ([x, y]) => {
@@ -139,10 +143,11 @@ export class Stage {
 
   /** The clean page, with what the camera sees of it marked, and filled in with `flat` if that is given. */
   showPage(page, spot, flat) {
-    const sheet = { page, spot, ...this.#fit(page.aspect) };
+    const box = this.zoomed && spot?.region.length ? around(spot.region) : WHOLE;
+    const sheet = { page, spot, ...this.#fit(page.aspect, box) };
     const paper = this.trace(corners(WHOLE).map(sheet.toScreen));
     this.paint(paper, { fill: "#fff", stroke: "#0003" });
-    if (page.picture) this.#picture(this.#atSize(page.picture));
+    if (page.picture) this.#picture(box === WHOLE ? this.#atSize(page.picture) : page.picture);
     this.sheets = [sheet];
     if (!spot) return;
     const region = this.trace(spot.region.map(sheet.toScreen));

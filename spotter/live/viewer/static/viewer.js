@@ -100,7 +100,8 @@ function draw() {
   feed.wish({ flat: isOn("flatten"), spot: focus.seen && pages.spotOf(focus.seen)?.id, side: video.side });
   if (!shot) video.clear();
   else if (!(isOn("flatten") && video.showFlat(shot, spots, pages))) video.showCamera(shot, spots, pages);
-  if (shot) $("video").parentNode.style.setProperty("--shape", (shot.size[0] / shot.size[1]) ** (video.turns % 2 ? -1 : 1));
+  const shape = (isOn("flatten") && focus.seen?.aspect) || (shot && shot.size[0] / shot.size[1]);
+  if (shape) $("video").parentNode.style.setProperty("--shape", video.turns % 2 ? 1 / shape : shape);
   if (page?.loaded) clean.showPage(page, spot);
   else clean.clear();
   [video, clean].forEach(drawMarks);
