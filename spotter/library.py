@@ -137,7 +137,7 @@ class Library:
             with Pool(jobs, scheduler) as pool, open_writer(self.path, lambda: self.method) as writer:
                 yield from Indexing(writer, recipe, ocr, replace).run(walk(paths), pool)
         finally:
-            self._next_look = 0.0
+            self._look()
 
     def remove(self, *documents: str) -> list[str]:
         """Take documents out, by name or by their file's path. If one is unknown, none is. Notes are kept."""
@@ -146,10 +146,10 @@ class Library:
             for document in found:
                 writer.remove_document(document)
             writer.commit()
-            self._next_look = 0.0
+            self._look()
             if ":" not in self.method_name or self._named:
                 writer.merge(final=True)
-        self._next_look = 0.0
+        self._look()
         return [document.name for document in found]
 
     def _meant(self, text: str) -> Document:
@@ -169,21 +169,20 @@ class Library:
     def snapshot(self) -> Snapshot:
         """The library's present state: the same object until it changes."""
         if time.monotonic() >= self._next_look:
-            with self._looking:
-                self._look()
+            self._look()
         return self._snapshot
 
     def _look(self) -> None:
-        try:
-            if self._catalogue.frozen:
-                self._catalogue.close()
-            if self._catalogue.fact("generation") != self._snapshot.generation:
-                self._snapshot = Snapshot(self._catalogue, lambda: self.method, self._snapshot)
-        except (SpotterError, OSError) as error:  # A camera goes on with what it has.
-            if str(error) != self._trouble:
-                log.warning("%s", error)
-            self._trouble = str(error)
-        self._next_look = time.monotonic() + _LOOK_SECONDS
+        with self._looking:
+            try:
+                self._catalogue.catch_up()
+                if self._catalogue.fact("generation") != self._snapshot.generation:
+                    self._snapshot = Snapshot(self._catalogue, lambda: self.method, self._snapshot)
+            except (SpotterError, OSError) as error:  # A camera goes on with what it has.
+                if str(error) != self._trouble:
+                    log.warning("%s", error)
+                self._trouble = str(error)
+            self._next_look = time.monotonic() + _LOOK_SECONDS
 
     def locate(self, image: Picture, settings: Settings | None = None) -> "list[Spot]":
         """The pages in a still: a grey or BGR array, or a picture file."""

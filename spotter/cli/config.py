@@ -12,7 +12,7 @@ from spotter.cli import COMMANDS, parser_for
 from spotter.errors import UsageError
 from spotter.recognition.settings import Settings
 
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_KINDS: dict[object, str] = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 def parse(command: str, words: Sequence[str]) -> argparse.Namespace:
@@ -128,7 +128,7 @@ def _converted(place: str, value: Any, action: argparse.Action) -> Any:
     except argparse.ArgumentTypeError as error:
         raise UsageError(f"{place}: {error}") from None
     except (TypeError, ValueError):
-        kind = _KINDS.get(action.type, "of the form that --help shows")  # type: ignore[arg-type]
+        kind = _KINDS.get(action.type, "of the form that --help shows")
         raise UsageError(f"{place} is {value!r}, but must be {kind}") from None
     if action.choices is not None and converted not in action.choices:
         choices = [str(choice) for choice in action.choices]

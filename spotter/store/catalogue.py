@@ -1,12 +1,15 @@
 """The catalogue: one SQLite file that says what a library holds. docs/format.md describes it."""
 
+import atexit
 import os
+import re
+import shutil
 import sqlite3
 import threading
 import weakref
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,7 @@ from spotter.errors import SpotterError
 CATALOGUE = "spotter.sqlite"
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"Spot")
+_LOG_BYTES = 1 << 16  # The space that an empty log and its index need.
 
 # Every row ends with the checksum of its other columns.
 _SCHEMA = f"""
@@ -61,6 +65,11 @@ class Document:
         return self.first, self.name, self.pages, os.fsencode(self.source), self.stamp, self.sha256, self.ocr
 
 
+def as_text(name: str) -> str:
+    """Spell out the bytes of a file name that are not UTF-8: they would break every JSON line."""
+    return re.sub("[\ud800-\udfff]", lambda odd: f"\\x{ord(odd[0]) & 0xFF:02x}", name)
+
+
 def checksum(row: Sequence[object]) -> int:
     crc = 0
     for value in row:
@@ -75,14 +84,15 @@ class Database:
         self.path = path
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
-        self._process = os.getpid()
+        _databases.add(self)
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
             self._address(), timeout=60, isolation_level=None, check_same_thread=False, uri=True
         )
-        weakref.finalize(self, _close, connection, os.getpid())
         connection.execute("PRAGMA cell_size_check = ON")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA secure_delete = FAST")  # Or removing would write as much as adding.
         return connection
 
     def _address(self) -> str:
@@ -92,8 +102,8 @@ class Database:
     def connected(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
-                if self._connection is None or self._process != os.getpid():  # None survives a fork.
-                    self._connection, self._process = self._connect(), os.getpid()
+                if self._connection is None:
+                    self._connection = self._connect()
                 yield self._connection
             except (sqlite3.Error, UnicodeDecodeError) as error:
                 kind = getattr(error, "sqlite_errorname", "")
@@ -129,21 +139,37 @@ class Database:
     def close(self) -> None:
         with self._lock:
             if self._connection:
-                _close(self._connection, self._process)
+                self._connection.close()
             self._connection = None
 
+    __del__ = close
 
-def _close(connection: sqlite3.Connection, process: int) -> None:
-    if process == os.getpid():
-        with suppress(sqlite3.Error):
-            connection.close()
+    def rest(self) -> None:
+        """Close unless in use. The next call connects again."""
+        if self._lock.acquire(timeout=1):
+            if self._connection and not self._connection.in_transaction:
+                self.close()
+            self._lock.release()
+
+
+_databases: weakref.WeakSet[Database] = weakref.WeakSet()
+
+
+def _rest_all() -> None:
+    for database in list(_databases):
+        database.rest()
+
+
+atexit.register(_rest_all)  # The last to close folds the log into the file.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_rest_all)  # A connection that crosses a fork can damage its file.
 
 
 class Catalogue(Database):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, to_write: bool = False) -> None:
         super().__init__(folder / CATALOGUE)
-        self.frozen = False
-        """Opened as a file that cannot change, so that changes show only after `close`."""
+        self._to_write, self._frozen = to_write, False
+        self._inode = self.path.stat().st_ino
 
     @staticmethod
     def create(path: Path, facts: dict[str, object]) -> None:
@@ -157,9 +183,23 @@ class Catalogue(Database):
             database.execute("PRAGMA journal_mode = WAL")  # So that a writer never holds up a camera.
 
     def _address(self) -> str:
-        # SQLite cannot make its log in a read-only folder, but can follow one that a writer has made.
-        self.frozen = not os.access(self.path.parent, os.W_OK) and not os.path.exists(f"{self.path}-wal")
-        return super()._address() + ("&immutable=1" if self.frozen else "")
+        # Even reading makes SQLite start a log. Where it cannot, it must be told that the file never changes.
+        folder = self.path.parent
+        stuck = not os.access(folder, os.W_OK) or shutil.disk_usage(folder).free < _LOG_BYTES
+        self._frozen = stuck and not self._to_write and not self._has_log()
+        return super()._address() + ("&immutable=1" if self._frozen else "")
+
+    def _has_log(self) -> bool:
+        try:
+            return os.path.getsize(f"{self.path}-wal") > 0
+        except FileNotFoundError:
+            return False
+
+    def catch_up(self) -> None:
+        if self.path.stat().st_ino != self._inode:
+            raise SpotterError(f"{self.path.parent}: replaced by another library; restart to use that one")
+        if self._frozen:
+            self.close()
 
     def check_header(self) -> None:
         if self.execute("PRAGMA application_id") != [(_APPLICATION,)]:
@@ -170,7 +210,8 @@ class Catalogue(Database):
                 f"{self.path.parent}: the library has format version {version}, which is newer than this "
                 f"spotter's {FORMAT}; upgrade spotter"
             )
-        if self.path.stat().st_size % self.execute("PRAGMA page_size")[0][0]:
+        # A full disk can leave a block half copied from the log, which then still holds all of it.
+        if not self._has_log() and self.path.stat().st_size % self.execute("PRAGMA page_size")[0][0]:
             raise self.damaged("its last block is incomplete")
 
     def fact(self, key: str) -> Any:
@@ -182,7 +223,7 @@ class Catalogue(Database):
         return [Document.from_row(row) for row in self.select("documents", condition, *values)]
 
     def document(self, name: str) -> Document | None:
-        plain = name.encode(errors="backslashreplace").decode()
+        plain = as_text(name)
         return next(iter(self.documents("WHERE name = ?", plain)), None)
 
     def document_of(self, page: int) -> Document | None:

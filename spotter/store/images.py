@@ -13,9 +13,9 @@ import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from spotter.errors import SpotterError
-from spotter.features.pyramid import Gray
 from spotter.store.sheet import (
     Colour,
+    Gray,
     Resolution,
     Sheet,
     Unreadable,
@@ -78,6 +78,8 @@ def read_page(path: str, frame: int, _resolution: Resolution) -> Sheet:
         dpi = float(image.info.get("dpi", (0, 0))[0])
         shown = _displayed(image, MAX_PIXELS)
         gray = np.asarray(shown if shown.mode == "L" else shown.convert("L"))
+        if image.mode == "1":  # Jagged edges would pass for fine print.
+            gray = cv2.GaussianBlur(gray, (3, 3), 0.6)
         colour = b""
         if shown.mode == "RGB":
             small = shown.reduce(max(max(shown.size) // 600, 1))

@@ -46,7 +46,10 @@ class Notes(Database):
     def of(self, document: str) -> list[tuple[Note, int]]:
         """Each with the digest of the ink that it was written on."""
         rows = self.select("notes", "WHERE document = ? ORDER BY id", document) if self.exist() else []
-        return [(Note(*row[:3], tuple(json.loads(row[4])), *row[5:]), row[3]) for row in rows]
+        return [
+            (Note(number, document, page, tuple(json.loads(box)), *rest), digest)
+            for number, _, page, digest, box, *rest in rows
+        ]
 
     def add(self, document: str, page: int, digest: int, box: Sequence[float], text: str, kind: str) -> Note:
         if kind not in KINDS:

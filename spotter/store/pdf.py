@@ -12,9 +12,17 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from spotter.features.pyramid import Gray
 from spotter.store.pdf_words import read_words
-from spotter.store.sheet import Colour, Resolution, Sheet, Unreadable, pack_colour, sized, stretch_contrast
+from spotter.store.sheet import (
+    Colour,
+    Gray,
+    Resolution,
+    Sheet,
+    Unreadable,
+    pack_colour,
+    sized,
+    stretch_contrast,
+)
 
 _FINELY_PIXELS = 4e6  # A larger page is shrunk to make its ink, or has print too large to need it.
 _PAGE_SECONDS = 120  # A page that takes longer has hung the renderer.

@@ -1,7 +1,9 @@
 """The words and links of a PDF page, with boxes on the page as displayed."""
 
 import ctypes
+import math
 import re
+import statistics
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
@@ -33,7 +35,7 @@ _char_box = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctype
 
 def read_words(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> bytes:
     """Packed, or empty if the page has neither words nor links."""
-    with closing(page.get_textpage()) as layer:
+    with closing(_upright_text(page)) as layer:
         pieces = _WORD.split(_characters(layer))  # Gap, word, gap, ... word, gap.
         ends = np.cumsum(list(map(len, pieces)))
         firsts, lasts = ends[:-1:2], ends[1::2] - 1
@@ -42,7 +44,7 @@ def read_words(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> bytes:
     # Text that is cropped away is not on the page.
     shown = ((boxes[:, 2:] > 0) & (boxes[:, :2] < 1)).all(axis=1) & (boxes[:, 2:] > boxes[:, :2]).any(axis=1)
     kept: list[str] = []
-    for word, gap, keep in zip(pieces[1::2], pieces[2::2], shown.tolist(), strict=True):
+    for word, gap, keep in zip(pieces[1::2], pieces[2::2], np.ravel(shown).tolist(), strict=True):
         after = " " if gap == " " else "\n" if "\n" in gap or word[-1] in _HYPHENS else " " if gap else GLUE
         if keep:
             kept += word, after
@@ -55,6 +57,23 @@ def read_words(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> bytes:
             text = text.replace(chr(code), letters)
     links = list(_links(document, page))
     return pack_words(text, boxes[shown], links) if text or links else b""
+
+
+def _upright_text(page: pdfium.PdfPage) -> pdfium.PdfTextPage:
+    """pdfium sorts text as it is displayed, which reverses the lines of a page that lies on its side."""
+    layer, shown = page.get_textpage(), page.get_rotation()
+    count = raw.FPDFText_CountChars(layer)
+    samples = (
+        index for index in range(0, count, count // 16 + 1) if not raw.FPDFText_IsGenerated(layer, index)
+    )
+    turns = [round(raw.FPDFText_GetCharAngle(layer, index) * 2 / math.pi) for index in samples]
+    upright = -90 * statistics.mode(turns) % 360 if turns else shown
+    if upright != shown:
+        layer.close()
+        page.set_rotation(upright)
+        layer = page.get_textpage()
+        page.set_rotation(shown)
+    return layer
 
 
 def _characters(layer: pdfium.PdfTextPage) -> str:

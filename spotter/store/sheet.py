@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.errors import SpotterError
-from spotter.features.pyramid import Gray
 
+Gray = NDArray[np.uint8]  # Not taken from `features`, which would load numba into every PDF helper.
 Colour = NDArray[np.uint8]
 """Rows, columns, and blue, green, red."""
 
@@ -127,8 +127,10 @@ def coloured(ink: Gray, colour: bytes) -> Colour:
     # Colour goes where the ink is, so that thin blue letters are blue and the paper round them is white.
     shade = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY).astype(np.float32)[..., None]
     tint = cv2.resize((small - shade) / (270 - shade), ink.shape[::-1], interpolation=cv2.INTER_LINEAR)
-    # The ink's contrast was stretched, which the small picture can undo.
+    # The ink's contrast may have been stretched, which the small picture can undo.
     coarse = resized(ink, small.shape[1::-1]).ravel().astype(np.float32)
     gain, offset = np.linalg.lstsq(np.c_[coarse, np.ones_like(coarse)], shade.ravel())[0]
+    if 255 * gain + offset > 248:  # It was not, and white paper must stay white.
+        gain, offset = np.float32(1), np.float32(0)
     fine = ink[..., None] * gain + offset
-    return np.asarray((fine + tint * (260 - fine)).clip(0, 255), np.uint8)
+    return np.asarray((fine + tint * (258 - fine)).clip(0, 255), np.uint8)

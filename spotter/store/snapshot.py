@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.errors import SpotterError
+from spotter.features.ink import unpack_ink
 from spotter.features.method import Arrays, Index, Method, Part
 from spotter.features.pyramid import Gray
 from spotter.store.catalogue import Catalogue, Missing
@@ -108,8 +109,6 @@ class Snapshot:
 
 
 def read_ink(catalogue: Catalogue, page: int) -> Gray:
-    from spotter.features.ink import unpack_ink  # Loads numba, which `info` and `remove` can do without.
-
     try:
         return unpack_ink(catalogue.page_row("inks", page)[0])
     except ValueError as error:

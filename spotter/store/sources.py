@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from spotter.store.catalogue import CATALOGUE
+from spotter.store.catalogue import CATALOGUE, as_text
 from spotter.store.processes import Crashed, isolated
 from spotter.store.sheet import SUFFIXES, Colour, Resolution, Sheet, Unreadable
 
@@ -45,7 +45,7 @@ def _folder(path: str, name: str, above: tuple[str, ...]) -> Iterator[Source]:
     try:
         entries = sorted(os.listdir(path))
     except OSError as error:
-        yield Source(_printable(name), path, error=error.strerror)
+        yield Source(as_text(name), path, error=error.strerror)
         return
     for entry in entries:
         if entry.startswith((".", "~$")) or entry in _LITTER:
@@ -58,7 +58,7 @@ def _folder(path: str, name: str, above: tuple[str, ...]) -> Iterator[Source]:
 
 
 def source_at(path: str, name: str) -> Source:
-    name = _printable(name)
+    name = as_text(name)
     try:
         status = os.stat(path)
     except OSError as error:
@@ -67,11 +67,6 @@ def source_at(path: str, name: str) -> Source:
         return Source(name, path, error="not an ordinary file")
     stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
     return Source(name, path, status.st_size, stamp, None if status.st_size else "the file is empty")
-
-
-def _printable(name: str) -> str:
-    """A name that is not UTF-8 would break every JSON line that carried it."""
-    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def content_hash(path: str) -> str:

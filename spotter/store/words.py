@@ -18,7 +18,7 @@ GLUE = "\t"
 _STEPS = 65535
 _WORD = re.compile(r"([^ \t\n]+)([ \t\n]?)")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>\"]*[\w/]")
-_PARAGRAPH_STEP = 1.3  # A step this many times the page's usual one, from line to line, parts paragraphs.
+_PARAGRAPH_STEP = 1.2  # A step this many times the page's usual one, from line to line, parts paragraphs.
 _WIDEST_STEP = 2.6  # In line heights: double spacing is still one paragraph.
 _INDENT = 0.7  # In line heights.
 

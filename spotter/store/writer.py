@@ -145,9 +145,7 @@ def _sweep(catalogue: Catalogue) -> None:
 
 @contextmanager
 def open_writer(folder: Path, method: Callable[[], Method]) -> Iterator[Writer]:
-    with writing(folder), closing(Catalogue(folder)) as catalogue:
-        catalogue.execute("PRAGMA synchronous = FULL")
-        catalogue.execute("PRAGMA secure_delete = FAST")
+    with writing(folder), closing(Catalogue(folder, to_write=True)) as catalogue:
         try:
             yield Writer(catalogue, method)
         finally:
