@@ -38,5 +38,4 @@ class Commentary(Sink):
         for spot in seen.result.spots:
             if spot.page not in self._named:
                 self._named.add(spot.page)
-                result = seen.result
-                log.info("%4.1f s: %s, page %d, in %.1f ms", result.time, spot.document, spot.page, result.ms)
+                log.info("%.1f s: %s, page %d", seen.result.time, spot.document, spot.page)

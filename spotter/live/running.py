@@ -1,6 +1,7 @@
 """Builds a watch from the command line's flags, and runs it until it ends or is stopped."""
 
 import argparse
+import gc
 import logging
 from collections.abc import Sequence
 from functools import partial
@@ -46,6 +47,7 @@ def run_watch(
     if not _any_usable(sources):
         return 1
     warm_up(library)
+    gc.freeze()  # Going through all that numba has loaded would stall a frame now and then, and the exit.
     run_until_stopped(watcher.run(), watcher.stop)
     for feed in watcher.feeds:
         if dropped := feed.source.dropped:
