@@ -44,19 +44,28 @@ def true_pairs(ink: Gray, shot: Shot) -> Iterator[tuple[Floats, Floats, Floats, 
             seen = seen or find_cells(level)
             if not len(seen.frames):
                 continue
-            ends = seen.frames[:, None, :2] + 0.5 * np.stack([0 * seen.frames[:, :2], seen.frames[:, 2:4], seen.frames[:, 4:6]], 1)
+            ends = seen.frames[:, None, :2] + 0.5 * np.stack(
+                [0 * seen.frames[:, :2], seen.frames[:, 2:4], seen.frames[:, 4:6]], 1
+            )
             mapped = np.nan_to_num(shot.to_page((ends + 0.5) * step - 0.5) / unit - 0.5, posinf=0, neginf=0)
             distance, nearest = cKDTree(page.frames[:, :2]).query(mapped[:, 0])
             axes, own = 2 * (mapped[:, 1:] - mapped[:, :1]), page.frames[nearest, 2:6].reshape(-1, 2, 2)
             turn = np.sign((axes * own).sum(axis=(1, 2)))
-            same = (distance < _SAME_CENTRE) & (np.abs(axes * turn[:, None, None] - own).max(axis=(1, 2)) < _SAME_AXES)
+            same = (distance < _SAME_CENTRE) & (
+                np.abs(axes * turn[:, None, None] - own).max(axis=(1, 2)) < _SAME_AXES
+            )
             in_frame = describe_cells(seen.response, seen.frames[same])
             in_frame[1:3] *= turn[same, None]
             where = shot.to_frame((page.frames[:, :2] + 0.5) * unit)
             visible = ((where > 0) & (where < shot.image.shape[::-1])).all(axis=1)
             recurred = np.isin(np.arange(len(page.frames)), nearest[same])
             on_page = describe_cells(page.response, page.frames[nearest[same]])
-            yield on_page.astype(float), in_frame.astype(float), page.traits[visible].astype(float), recurred[visible]
+            yield (
+                on_page.astype(float),
+                in_frame.astype(float),
+                page.traits[visible].astype(float),
+                recurred[visible],
+            )
 
 
 def fit(on_page: Floats, in_frame: Floats, traits: Floats, recurred: NDArray[np.bool_]) -> Arrays:
@@ -77,18 +86,27 @@ def fit(on_page: Floats, in_frame: Floats, traits: Floats, recurred: NDArray[np.
     signature = [place for place in ranked if place not in key][: codes.SIGNATURE_BITS]
     survival = np.linalg.lstsq(traits - traits.mean(axis=0), recurred.astype(float), rcond=None)[0]
     print(f"{on_page.shape[1]} pairs; {recurred.mean():.0%} of cells recur")
-    return {"weights": weights.astype(np.float32), "chosen": np.array(orienting + key + signature), "survival": survival}
+    return {
+        "weights": weights.astype(np.float32),
+        "chosen": np.array(orienting + key + signature),
+        "survival": survival,
+    }
 
 
 def collect(pages: int) -> list[NDArray]:
     rng, counts, found = np.random.default_rng(SEED), corpus.page_counts(), []
     documents = corpus.held_out(4000)
     for _ in range(pages):
-        path = documents[rng.choice(len(documents), p=(p := np.sqrt([counts[d] for d in documents])) / p.sum())]
+        path = documents[
+            rng.choice(len(documents), p=(p := np.sqrt([counts[d] for d in documents])) / p.sum())
+        ]
         page = corpus.render(path, int(rng.integers(counts[path])) + 1, 250)
         for view in rng.choice(list(VIEWS), 3, replace=False):
             found += true_pairs(fit_ink(page), shoot(page, VIEWS[view], rng))
-    return [np.concatenate(column, axis) for column, axis in zip(zip(*found, strict=True), (1, 1, 0, 0), strict=True)]
+    return [
+        np.concatenate(column, axis)
+        for column, axis in zip(zip(*found, strict=True), (1, 1, 0, 0), strict=True)
+    ]
 
 
 def main() -> None:

@@ -33,12 +33,16 @@ _PIXELS_A_KEYPOINT = 60  # Print makes about one keypoint in 110 pixels; denser 
 
 def _quarter_disc() -> Singles:
     """The innermost points of a hexagonal lattice that has none on the axes, once mirrored in both."""
-    lattice = np.array([(i + 0.25 + 0.5 * (j % 2), (j + 0.5) * 0.75**0.5) for i in range(9) for j in range(9)])
+    lattice = np.array(
+        [(i + 0.25 + 0.5 * (j % 2), (j + 0.5) * 0.75**0.5) for i in range(9) for j in range(9)]
+    )
     inner = lattice[np.argsort(np.hypot(*lattice.T), kind="stable")[:QUARTER]]
     return np.asarray(inner * _RADIUS / np.hypot(*inner[-1]), np.float32)
 
 
-DISC = np.concatenate([_quarter_disc() * np.float32(signs) for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1))]).T.copy()
+DISC = np.concatenate(
+    [_quarter_disc() * np.float32(signs) for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1))]
+).T.copy()
 """(2, 4 * QUARTER) coordinates along u and v."""
 
 
@@ -60,7 +64,10 @@ def find_cells(image: Gray, mask: Gray | None = None) -> Mesh:
         at = (keypoints[:, :2] * np.divide(mask.shape, image.shape)[::-1]).astype(np.intp)
         keypoints = keypoints[mask[at[:, 1], at[:, 0]] == 0]
     corners, twins = triangulate(keypoints[:, :2])
-    frames, traits = np.empty((len(corners) // 2, 8), np.float32), np.empty((len(corners) // 2, TRAITS), np.float32)
+    frames, traits = (
+        np.empty((len(corners) // 2, 8), np.float32),
+        np.empty((len(corners) // 2, TRAITS), np.float32),
+    )
     count = _pair_triangles(keypoints, corners, twins, frames, traits)
     return Mesh(response, frames[:count], traits[:count])
 
@@ -73,7 +80,9 @@ def describe_cells(response: Singles, frames: Singles) -> Singles:
 
 
 @kernel
-def _pair_triangles(points: Singles, corners: Indices, twins: Indices, frames: Singles, traits: Singles) -> int:
+def _pair_triangles(
+    points: Singles, corners: Indices, twins: Indices, frames: Singles, traits: Singles
+) -> int:
     count = 0
     for edge in range(len(corners)):
         twin = np.int64(twins[edge])
@@ -127,9 +136,16 @@ def _describe(response: Singles, frames: Singles, disc: Singles, values: NDArray
             at_x = min(max(x + along[k] * ux + across[k] * vx, zero), right)
             at_y = min(max(y + along[k] * uy + across[k] * vy, zero), bottom)
             column, row = np.int32(at_x), np.int32(at_y)
-            places[k], rightward[k], downward[k] = row * width + column, at_x - np.float32(column), at_y - np.float32(row)
+            places[k], rightward[k], downward[k] = (
+                row * width + column,
+                at_x - np.float32(column),
+                at_y - np.float32(row),
+            )
         for k in range(4 * QUARTER):
-            upper_pairs[k], lower_pairs[k] = load_pair(response, places[k]), load_pair(response, places[k] + width)
+            upper_pairs[k], lower_pairs[k] = (
+                load_pair(response, places[k]),
+                load_pair(response, places[k] + width),
+            )
         energy = np.float32(1e-12)
         for k in range(len(along)):
             above = upper[2 * k] + rightward[k] * (upper[2 * k + 1] - upper[2 * k])
@@ -145,7 +161,13 @@ def _describe(response: Singles, frames: Singles, disc: Singles, values: NDArray
         # C and D as seen from AB: what survives tilt, then what only survives turning and zoom.
         area, uu, vv = ux * vy - uy * vx, ux * ux + uy * uy, vx * vx + vy * vy
         values[0, i, QUARTER], values[0, i, QUARTER + 1] = (uu - vv) / (uu + vv), 1
-        values[1, i, QUARTER], values[1, i, QUARTER + 1] = (mx * vy - my * vx) / area, (mx * ux + my * uy) / uu
-        values[2, i, QUARTER], values[2, i, QUARTER + 1] = (ux * my - uy * mx) / area, (mx * vx + my * vy) / vv
+        values[1, i, QUARTER], values[1, i, QUARTER + 1] = (
+            (mx * vy - my * vx) / area,
+            (mx * ux + my * uy) / uu,
+        )
+        values[2, i, QUARTER], values[2, i, QUARTER + 1] = (
+            (ux * my - uy * mx) / area,
+            (mx * vx + my * vy) / vv,
+        )
         values[3, i, QUARTER] = (ux * vx + uy * vy) / (uu + vv)
         values[3, i, QUARTER + 1] = values[1, i, QUARTER] * values[2, i, QUARTER]

@@ -50,7 +50,9 @@ class Projection:
             raise ValueError("the projection is damaged")
         # What negating u, or v, does to the key and to the signature.
         families = (self.chosen[2:] // COMPONENTS).tolist()
-        flips = [sum((family >> axis & 1) << bit for bit, family in enumerate(families[::-1])) for axis in (0, 1)]
+        flips = [
+            sum((family >> axis & 1) << bit for bit, family in enumerate(families[::-1])) for axis in (0, 1)
+        ]
         self._flips = np.array([divmod(flip, 1 << SIGNATURE_BITS) for flip in flips], np.int64)
 
     @property
@@ -61,10 +63,25 @@ class Projection:
         """Only the first `key_bits` of the key are ever reversed, since a look-up ignores the others."""
         n = values.shape[1]
         shape = (n, probes)
-        out = Probes(np.empty(shape, np.int64), np.empty(shape, np.uint64), np.empty(shape, np.uint8), np.empty(n, np.float32))
+        out = Probes(
+            np.empty(shape, np.int64),
+            np.empty(shape, np.uint64),
+            np.empty(shape, np.uint8),
+            np.empty(n, np.float32),
+        )
         places = self.chosen // COMPONENTS * (n * COMPONENTS) + self.chosen % COMPONENTS
         projected = np.matmul(values, self.weights).reshape(-1)
-        _encode(projected, places, self._flips, _PROBES, key_bits, out.keys, out.signatures, out.turns, out.margins)
+        _encode(
+            projected,
+            places,
+            self._flips,
+            _PROBES,
+            key_bits,
+            out.keys,
+            out.signatures,
+            out.turns,
+            out.margins,
+        )
         return out
 
 
@@ -104,12 +121,24 @@ def _encode(
             d4, rest = min(d4, rest), max(d4, rest)
             d5 = min(d5, rest)
         margins[i] = sizes[KEY_BITS + 1 - (d0 & 31)] + sizes[KEY_BITS + 1 - (d2 & 31)]
-        b0, b1, b2, b3, b4, b5 = (1 << (d0 & 31), 1 << (d1 & 31), 1 << (d2 & 31), 1 << (d3 & 31), 1 << (d4 & 31), 1 << (d5 & 31))
+        b0, b1, b2, b3, b4, b5 = (
+            1 << (d0 & 31),
+            1 << (d1 & 31),
+            1 << (d2 & 31),
+            1 << (d3 & 31),
+            1 << (d4 & 31),
+            1 << (d5 & 31),
+        )
         own_turn = np.int64(parts[0] < 0) | np.int64(parts[1] < 0) << 1
         for probe in range(keys.shape[1]):
             r = reversals[probe]
             changed = (
-                b0 * (r & 1) | b1 * (r >> 1 & 1) | b2 * (r >> 2 & 1) | b3 * (r >> 3 & 1) | b4 * (r >> 4 & 1) | b5 * (r >> 5 & 1)
+                b0 * (r & 1)
+                | b1 * (r >> 1 & 1)
+                | b2 * (r >> 2 & 1)
+                | b3 * (r >> 3 & 1)
+                | b4 * (r >> 4 & 1)
+                | b5 * (r >> 5 & 1)
             )
             turn = own_turn ^ (changed >> KEY_BITS + 1 | changed >> KEY_BITS - 1 & 2)
             u, v = -(turn & 1), -(turn >> 1)

@@ -17,9 +17,9 @@ from spotter.features.pyramid import Gray
 
 PAGE_CELLS = 1900
 """Stored for a page of ordinary size, at most."""
-_PROBES = 8
+_PROBES = 12_000  # For one level, shared among its cells.
 _SHORTEST_KEY = 20
-_FRAME_CELLS = 1500  # Looked up at one level, at most.
+_FRAME_CELLS = 4000  # Looked up at one level, at most.
 _PATCH = 48  # Pixels. Cells compete for a place in the table only with others this near.
 
 
@@ -51,7 +51,12 @@ class Cells:
         _, which, repeats = np.unique(keys, return_inverse=True, return_counts=True)
         kept = repeats[which] <= 3
         aspects = np.full(kept.sum(), page.shape[0] / page.shape[1], np.float32)
-        return {"keys": keys[kept], "signatures": signatures[kept], "places": places[kept], "aspects": aspects}
+        return {
+            "keys": keys[kept],
+            "signatures": signatures[kept],
+            "places": places[kept],
+            "aspects": aspects,
+        }
 
     def pack(self, pages: Sequence[Arrays]) -> Arrays:
         return table.pack(pages)
@@ -85,9 +90,15 @@ class CellIndex:
             mesh = find_cells(level, query.explained)
             frames = mesh.frames
             if len(frames) > _FRAME_CELLS:
-                frames = frames[np.argpartition(-(mesh.traits @ self._projection.survival), _FRAME_CELLS)[:_FRAME_CELLS]]
-            probes = self._projection.encode(describe_cells(mesh.response, frames), _PROBES, self._key_bits)
-            hits, counts = np.empty((len(frames) * table.MOST_HITS, 5), np.int64), np.zeros(len(frames), np.int64)
+                frames = frames[
+                    np.argpartition(-(mesh.traits @ self._projection.survival), _FRAME_CELLS)[:_FRAME_CELLS]
+                ]
+            each = min(max(_PROBES // max(len(frames), 1), 6), 16)
+            probes = self._projection.encode(describe_cells(mesh.response, frames), each, self._key_bits)
+            hits, counts = (
+                np.empty((len(frames) * table.MOST_HITS, 5), np.int64),
+                np.zeros(len(frames), np.int64),
+            )
             used = 0
             for part in self._tables:
                 used = part.look_up(probes, self._key_bits, hits, used, counts)

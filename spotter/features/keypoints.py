@@ -60,7 +60,12 @@ def _respond(image: Gray, response: Singles) -> None:
     w0, w1, w2, w3, w4, w5 = _WIDE
     for y in range(height + 5):
         if y < height:
-            a, b, c, d = image[max(y - 4, 0)], image[max(y - 3, 0)], image[max(y - 2, 0)], image[max(y - 1, 0)]
+            a, b, c, d = (
+                image[max(y - 4, 0)],
+                image[max(y - 3, 0)],
+                image[max(y - 2, 0)],
+                image[max(y - 1, 0)],
+            )
             e, f, g = image[y], image[min(y + 1, last)], image[min(y + 2, last)]
             h, i = image[min(y + 3, last)], image[min(y + 4, last)]
             for x in range(width):
@@ -112,7 +117,11 @@ def _maxima(response: Singles, threshold: np.float32, found: Singles) -> int:
     flags = np.zeros(span + 8, np.uint8)
     count = 0
     for y in range(_BORDER, height - _BORDER):
-        up, row, down = response[y - 1, _BORDER - 1 :], response[y, _BORDER - 1 :], response[y + 1, _BORDER - 1 :]
+        up, row, down = (
+            response[y - 1, _BORDER - 1 :],
+            response[y, _BORDER - 1 :],
+            response[y + 1, _BORDER - 1 :],
+        )
         # Flags first and without branches, so that this loop runs on vectors. Ties go to the later pixel.
         any_peak = False
         for x in range(span):

@@ -14,7 +14,9 @@ _SMALLEST_PAGE = 10_000  # Pixels of a page's coarsest level: an ordinary page a
 # octave apart, so the first two between them settle most views; the others reach close-ups, small
 # pages in large scenes, and print that is only distinct at the finest level of its page.
 _REFERENCE = 1280 * 720
-_ORDER = (5, 4, 6, 3, 7, 2)
+_STILL = (5, 4, 6, 7, 3, 6.5, 5.5, 4.5, 2, 3.5, 2.5, 1)
+# A video's searches take turns, each with about the same number of pixels.
+_SWEEPS = ((5, 4, 6, 7, 6.5, 3), (5.5, 4.5, 6.25, 7.5, 3.5), (6.75, 5.75, 2), (5.25, 4.25, 6, 2.75))
 _SMALLEST_FRAME = 2_000
 
 
@@ -25,12 +27,11 @@ def page_levels(ink: Gray) -> Iterator[tuple[Gray, float]]:
         yield pyramid.level(n), 2.0**n
 
 
-def frame_levels(frame: Pyramid, sweep: int) -> Iterator[tuple[Gray, tuple[float, float]]]:
-    """Each level, with the size of its pixels in the frame's. Successive sweeps fall between the earlier."""
+def frame_levels(frame: Pyramid, sweep: int | None) -> Iterator[tuple[Gray, tuple[float, float]]]:
+    """Each level, with the size of its pixels in the frame's."""
     excess = round(math.log2(frame.width * frame.height / _REFERENCE))
-    between = (0.0, 0.5, 0.25, -0.25)[sweep % 4]
-    for half_octaves in _ORDER:
-        octaves = (half_octaves + excess + between) / 2
+    for half_octaves in _STILL if sweep is None else _SWEEPS[sweep % len(_SWEEPS)]:
+        octaves = (half_octaves + excess) / 2
         if frame.width * frame.height >= _SMALLEST_FRAME * 4**octaves and octaves >= -0.5:
             yield shrink(frame, octaves)
 

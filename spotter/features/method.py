@@ -49,8 +49,9 @@ class Query:
     """A frame to search. The caller may change `explained` between one pass and the next."""
 
     frame: Pyramid
-    sweep: int = 0
-    """Counts the searches of one video that found nothing, so that a method can look elsewhere."""
+    sweep: int | None = None
+    """None for a still, which is worth every pass. In a video, which is searched again and again, it counts
+    the searches since a page was last in view, so that each can be short and look somewhere else."""
     explained: Gray | None = None
     """A small mask stretched over the frame: nonzero where a confirmed page lies. It may be ignored."""
 

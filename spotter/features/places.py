@@ -8,19 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.codes import Probes
-from spotter.features.kernel import kernel
+from spotter.features.kernel import helper, kernel
 from spotter.features.keypoints import Singles
 from spotter.features.method import Matches
 from spotter.features.table import MOST_DISTANT, Integers
 
 _NEAR_BEST = 3  # A cell's other hits count only if their signatures are nearly as close as its best.
+_CROWD = 2
+_SLOTS = 1 << 17
 _UNITS = 2.0 ** (-np.arange(64) / 3)
 
 
-def pack_places(frames: Singles, turns: NDArray[np.uint8], step: float, shape: tuple[int, ...]) -> NDArray[np.uint16]:
+def pack_places(
+    frames: Singles, turns: NDArray[np.uint8], step: float, shape: tuple[int, ...]
+) -> NDArray[np.uint16]:
     """`frames` are in pixels that are each `step` pixels of a page of this `shape`."""
     centres = (frames[:, :2] + 0.5) * (2048 * step / np.array(shape[::-1]))
-    axes = frames[:, 2:6] * (step / shape[1]) * (1 - 2 * (turns[:, None].astype(np.int64) >> [0, 0, 1, 1] & 1))
+    axes = (
+        frames[:, 2:6] * (step / shape[1]) * (1 - 2 * (turns[:, None].astype(np.int64) >> [0, 0, 1, 1] & 1))
+    )
     unit = np.clip(-3 * np.log2(np.abs(axes).max(axis=1, initial=1e-9) / 15.49), 0, 63).astype(np.int64)
     fields = np.column_stack([centres.clip(0, 2047), (axes / _UNITS[unit, None] + 15.5).clip(0, 30), unit])
     words = fields.astype(np.int64) @ (1 << np.array([0, 11, 22, 27, 32, 37, 42]))
@@ -33,6 +39,11 @@ def match(hits: Integers, probes: Probes, frames: Singles, step: tuple[float, fl
     count = _match(hits, probes.turns, frames, step[0], step[1], _UNITS, pages, rows)
     rows = rows[:count]
     return Matches(pages[:count], rows[:, 0:2], rows[:, 2:4], rows[:, 4], rows[:, 5:9].reshape(-1, 2, 2))
+
+
+@helper
+def _slot(hits: Integers, hit: int) -> int:
+    return hits[hit, 3] * 0x2545F4914F6CDD1D >> 40 & _SLOTS - 1
 
 
 @kernel
@@ -50,11 +61,20 @@ def _match(
     for hit in range(len(hits)):
         cell = hits[hit, 0] // probes
         tally[cell, 1] += hits[hit, 1] <= tally[cell, 0] + _NEAR_BEST
+    # A stored cell that many of the frame's cells hit is repeated structure: wood grain, rules, a grid.
+    crowds = np.zeros(_SLOTS, np.uint8)
+    for hit in range(len(hits)):
+        crowds[_slot(hits, hit)] = min(crowds[_slot(hits, hit)] + 1, 255)
     count = 0
     for hit in range(len(hits)):
         cell, distance, place = hits[hit, 0] // probes, hits[hit, 1], hits[hit, 3]
-        ux, uy, vx, vy = (place >> 22 & 31) - 15, (place >> 27 & 31) - 15, (place >> 32 & 31) - 15, (place >> 37 & 31) - 15
-        if distance > tally[cell, 0] + _NEAR_BEST or ux * vy == uy * vx:
+        ux, uy, vx, vy = (
+            (place >> 22 & 31) - 15,
+            (place >> 27 & 31) - 15,
+            (place >> 32 & 31) - 15,
+            (place >> 37 & 31) - 15,
+        )
+        if distance > tally[cell, 0] + _NEAR_BEST or ux * vy == uy * vx or crowds[_slot(hits, hit)] > _CROWD:
             continue
         frame, row, turn = frames[cell], rows[count], turns[cell, hits[hit, 0] - cell * probes]
         pages[count] = hits[hit, 2]

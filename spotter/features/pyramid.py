@@ -49,4 +49,6 @@ def _halve(image: Gray, half: Gray) -> None:
         sums[0], sums[width + 1] = sums[1], sums[width]
         out = half[y]
         for x in range(len(out)):
-            out[x] = np.uint16(sums[2 * x] + 3 * (sums[2 * x + 1] + sums[2 * x + 2]) + sums[2 * x + 3] + 32) >> 6
+            out[x] = (
+                np.uint16(sums[2 * x] + 3 * (sums[2 * x + 1] + sums[2 * x + 2]) + sums[2 * x + 3] + 32) >> 6
+            )

@@ -1,10 +1,10 @@
 """The default method's hash table: cells sorted by key, under a directory of the keys' first bits.
 
-    directory   uint32   where each bucket starts; 2**d + 1 entries, d from 16 to 24
-    tails       uint8    the last 8 bits of each key
-    codes       uint64   the signature, above the page's number in the low 16 bits
-    places      uint16   three a cell: where it lies on its page (see `places.py`)
-    aspects     float32  each page's height over its width
+directory   uint32   where each bucket starts; 2**d + 1 entries, d from 16 to 24
+tails       uint8    the last 8 bits of each key
+codes       uint64   the signature, above the page's number in the low 16 bits
+places      uint16   three a cell: where it lies on its page (see `places.py`)
+aspects     float32  each page's height over its width
 """
 
 from collections.abc import Sequence
@@ -52,7 +52,9 @@ def pack(pages: Sequence[Arrays]) -> Arrays:
         "tails": keys[order].astype(np.uint8),
         "codes": (np.asarray(column("signatures", np.empty(0, np.uint64)), np.uint64) << 16 | numbers)[order],
         "places": column("places", np.empty((0, 3), np.uint16))[order],
-        "aspects": np.array([page["aspects"][0] if len(page["aspects"]) else 1 for page in pages], np.float32),
+        "aspects": np.array(
+            [page["aspects"][0] if len(page["aspects"]) else 1 for page in pages], np.float32
+        ),
     }
 
 
@@ -105,7 +107,9 @@ def merge(parts: Sequence[Part], allocate: Allocate) -> None:
     directory = allocate("directory", ((1 << bits) + 1,), np.uint32)
     tails, codes = allocate("tails", (cells,), np.uint8), allocate("codes", (cells,), np.uint64)
     places = allocate("places", (cells, 3), np.uint16)
-    aspects = allocate("aspects", (max((int(t.pages.max(initial=-1)) for t in tables), default=-1) + 1,), np.float32)
+    aspects = allocate(
+        "aspects", (max((int(t.pages.max(initial=-1)) for t in tables), default=-1) + 1,), np.float32
+    )
     for table in tables:
         aspects[table.pages[table.pages >= 0]] = table.aspects[table.pages >= 0]
     span, start = 1 << KEY_BITS - 6, 0
@@ -113,7 +117,20 @@ def merge(parts: Sequence[Part], allocate: Allocate) -> None:
         cursors = np.zeros(span + 1, np.int64)
         for writing in (False, True):
             for t in tables:
-                _deal(t.directory, t.bits, t.tails, t.codes, t.places, t.pages, first, cursors, writing, tails, codes, places)
+                _deal(
+                    t.directory,
+                    t.bits,
+                    t.tails,
+                    t.codes,
+                    t.places,
+                    t.pages,
+                    first,
+                    cursors,
+                    writing,
+                    tails,
+                    codes,
+                    places,
+                )
             if not writing:
                 cursors = start + np.cumsum(cursors) - cursors
                 start, shift = int(cursors[-1]), KEY_BITS - bits

@@ -22,13 +22,16 @@ class Pose:
     """(rows, columns, 2) shifts in page fractions, on a grid from corner to corner of the page. A point
     of the page is shifted before the homography maps it."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "homography", np.ascontiguousarray(self.homography, np.float64))
+
     @property
     def shifts(self) -> Floats:
         return FLAT if self.bend is None else self.bend
 
     @property
     def mirrored(self) -> bool:
-        return bool(np.linalg.det(self.homography) < 0)
+        return determinant(self.homography) < 0
 
     def to_frame(self, points: ArrayLike) -> Floats:
         return self._map(points, inverse=False)
@@ -40,7 +43,7 @@ class Pose:
         mapped = np.array(points, np.float64, order="C")
         if mapped.shape[-1:] != (2,):
             raise ValueError(f"points must have the shape (..., 2), not {mapped.shape}")
-        matrix = np.linalg.inv(self.homography) if inverse else self.homography
+        matrix = invert(self.homography) if inverse else self.homography
         _map_points(matrix, self.shifts, inverse, mapped.reshape(-1, 2))
         return mapped
 
@@ -89,6 +92,25 @@ def project(h: Floats, u: float, v: float) -> tuple[float, float]:
     """What lies behind the camera goes far outside any frame."""
     w = max(h[2, 0] * u + h[2, 1] * v + h[2, 2], 1e-12)
     return (h[0, 0] * u + h[0, 1] * v + h[0, 2]) / w, (h[1, 0] * u + h[1, 1] * v + h[1, 2]) / w
+
+
+@kernel
+def determinant(h: Floats) -> float:
+    return (
+        h[0, 0] * (h[1, 1] * h[2, 2] - h[1, 2] * h[2, 1])
+        - h[0, 1] * (h[1, 0] * h[2, 2] - h[1, 2] * h[2, 0])
+        + h[0, 2] * (h[1, 0] * h[2, 1] - h[1, 1] * h[2, 0])
+    )
+
+
+@kernel
+def invert(h: Floats) -> Floats:
+    inverse, scale = np.empty((3, 3)), determinant(h)
+    for i in range(3):
+        for j in range(3):
+            a, b, c, d = (j + 1) % 3, (j + 2) % 3, (i + 1) % 3, (i + 2) % 3
+            inverse[i, j] = (h[a, c] * h[b, d] - h[a, d] * h[b, c]) / scale
+    return inverse
 
 
 @kernel

@@ -1,5 +1,7 @@
 """The records that users get: a page seen in a frame, and a frame's result."""
 
+import itertools
+import secrets
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -38,7 +40,8 @@ class Spot:
     @property
     def homography(self) -> NDArray[np.float64]:
         """Maps page fractions to frame pixels."""
-        return self.pose.homography
+        h = self.pose.homography
+        return h / h[2, 2] if h[2, 2] > 1e-3 else h.copy()
 
     @property
     def mirrored(self) -> bool:
@@ -75,6 +78,24 @@ class Spot:
             "outline": self.outline.round(2).tolist(),
             "region": self.region.round(5).tolist(),
         }
+
+
+def by_area(spots: list[Spot]) -> list[Spot]:
+    """Largest in view first."""
+
+    def area(spot: Spot) -> float:
+        x, y = spot.to_frame(spot.region).T
+        return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1)))
+
+    return sorted(spots, key=area, reverse=True) if len(spots) > 1 else spots
+
+
+_RUN, _SIGHTINGS = secrets.token_hex(2), itertools.count(1)
+
+
+def new_id() -> str:
+    """Unique in this process, and unlikely to be that of a sighting before a restart."""
+    return f"{_RUN}-{next(_SIGHTINGS)}"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,113 @@
+"""Asks whether a page explains everything in view.
+
+A hand or glare hides ink, and handwriting adds some and removes none. Only a look-alike page has other print
+where this one has its own, so a little of that outweighs a great deal that agrees.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from spotter.features.pyramid import Gray, Pyramid
+from spotter.recognition.alignment import DETAIL, IDENTITY, REACH, align
+from spotter.recognition.evidence import ADDED, DISTINCT, MISSING, PRESENT, REPLACED, Evidence, weigh
+from spotter.recognition.fitting import refit
+from spotter.recognition.pose import Floats, Pose
+from spotter.recognition.reference import Reference, Tiles
+from spotter.recognition.registration import TILE_NOISE, aligned
+from spotter.recognition.view import Indices, View, view_of
+
+CONFIRMED = 0.9
+"""The least confidence at which a page is named."""
+
+_FEWEST = 10  # Present tiles that name a page when nothing in view is in doubt: about a line of text.
+_ENOUGH = 45  # And when much is. Chance and a shared phrase stay below it.
+_LEAST_SHARE = 0.25  # Of the page's distinct tiles in view; the rest may be covered.
+_TOLERANCE = 0.06  # Conflicting tiles for each present one on smooth paper, such as a pen lying on it.
+_CREASED_TOLERANCE = 0.22  # Crumpled paper defeats the alignment here and there, as if the print were other.
+_MOST_ADDED = (
+    1.2  # Tiles of handwriting for each of print. Beyond that, the page is only a part of what is seen.
+)
+_ROUNDS = 4  # Of following folds, while that still explains more tiles.
+_FOLD_TILES = 48
+_BLANK_TILES = 48  # Sampled to see how much has been added to the page.
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Every inked tile in view, aligned under one pose."""
+
+    page: Reference
+    pose: Pose
+    view: View
+    found: Floats
+    evidence: Evidence
+    support: float
+    """Present tiles over the number needed."""
+    conflict: float
+    """Conflicting tiles over the number tolerated."""
+
+    @property
+    def confidence(self) -> float:
+        """Exactly CONFIRMED when the weaker of the two tests is just passed."""
+        margin = min(6 * math.log(max(self.support, 1e-3)), 4 * (1 - self.conflict))
+        return 1 / (1 + (1 / CONFIRMED - 1) * math.exp(-max(margin, -20)))
+
+
+def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gray | None) -> Survey | None:
+    view = view_of(tiles, pose, frame, hidden)
+    if not len(view.inked):
+        return None
+    pose, found = _follow_folds(page, pose, view, frame)
+    blank = view.blank[:: len(view.blank) // _BLANK_TILES + 1]
+    evidence = weigh(np.concatenate([found, align(view, blank, pose, frame, steps=1)]), len(found))
+    kinds, present = evidence.kinds[: len(found)], evidence.counts[PRESENT]
+    distinct = max(np.count_nonzero(found[:, DETAIL] >= DISTINCT), present)
+    needed = max(min(_FEWEST + 1.5 * (distinct - present), _ENOUGH), _LEAST_SHARE * distinct)
+    added = np.count_nonzero(evidence.kinds[len(found) :] == ADDED) * len(view.blank) / max(len(blank), 1)
+    # Print that is gone from one place and has appeared in another has been set differently.
+    conflicts = _clustered(view.inked[kinds == REPLACED], tiles) + min(
+        _clustered(view.inked[kinds == MISSING], tiles), added
+    )
+    tolerated = min(_TOLERANCE + 4 * evidence.creasing, _CREASED_TOLERANCE) * max(present, 1)
+    overgrown = added / (_MOST_ADDED * max(np.count_nonzero(aligned(found)), present, 1))
+    return Survey(
+        page, pose, view, found, evidence, present / needed, max(conflicts / tolerated, overgrown**2)
+    )
+
+
+def _follow_folds(page: Reference, pose: Pose, view: View, frame: Pyramid) -> tuple[Pose, Floats]:
+    """Creases and curl put tiles out of reach. A search may find them, but they count only if the smooth
+    pose can then be made to agree: a free search would find some likeness in any text."""
+    noise = TILE_NOISE * 2**view.tiles.level
+    found = align(view, view.inked, pose, frame, steps=2, within=0.3)
+    pose, present = refit(pose, found[aligned(found)], page.size, noise), 0
+    for _ in range(_ROUNDS):
+        evidence = weigh(found)
+        lost = np.flatnonzero((evidence.kinds != PRESENT) & (found[:, DETAIL] >= DISTINCT))
+        if len(lost) < 0.04 * len(found) or evidence.counts[PRESENT] < present + 0.1 * len(lost):
+            break
+        present, some = evidence.counts[PRESENT], view.spread(_FOLD_TILES, view.inked[lost])
+        searched = align(view, some, pose, frame, reach=REACH if pose.bend is None else 3 * REACH)
+        sure = (searched[:, IDENTITY] > 0.85 * evidence.clarity) & aligned(searched)
+        if np.count_nonzero(sure) < 0.1 * len(some):
+            break
+        pose = refit(
+            pose, np.concatenate([found[evidence.kinds == PRESENT], searched[sure]]), page.size, noise
+        )
+        found[lost] = align(view, view.inked[lost], pose, frame, within=0.3)
+    return pose, found
+
+
+def _clustered(which: Indices, tiles: Tiles) -> int:
+    """How many of these tiles touch two others. Alone, one is more likely a speck or a slip of the alignment."""
+    if len(which) < 3:
+        return 0
+    grid = np.zeros(len(tiles.texture), np.uint8)
+    grid[which] = 1
+    around = cv2.boxFilter(
+        grid.reshape(-1, tiles.columns), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT
+    )
+    return int(np.count_nonzero(around.reshape(-1)[which] >= 3))

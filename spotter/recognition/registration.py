@@ -1,0 +1,145 @@
+"""From a page's matches to its pose: a rough fit, then tiles aligned ever farther from the matches."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from spotter.features.pyramid import Gray, Pyramid
+from spotter.recognition.alignment import IDENTITY, LIKENESS, ON_PAGE, REACH, align
+from spotter.recognition.fitting import refit
+from spotter.recognition.pose import Floats, Pose
+from spotter.recognition.reference import Reference, Tiles
+from spotter.recognition.view import View, view_of
+from spotter.recognition.voting import Candidate, consensus
+
+TILE_NOISE = 0.4
+"""Pixels of its level by which a well aligned tile may be off."""
+
+_MATCH_NOISE = 3.0  # The same for a match, in pixels of the ink.
+_RANSAC_PIXELS = 0.005  # Of the frame's long side.
+LEAST_ZOOM = 0.8  # Frame pixels to a tile's pixel; with fewer, the frame cannot show what the tile holds.
+_MOST_TILES = 1500  # Beyond this many in view, a coarser level says as much.
+_RINGS = (1.2, 3, 7, math.inf)  # Tiles beyond those already aligned to which each round reaches.
+_RING_TILES = 24
+_SHARP = 0.85  # Below this identity, the frame may be more blurred than the tiles.
+_WORTH_BLURRING = 0.05  # What blurred tiles must gain in identity, since they tell pages apart less well.
+_FEWEST_TILES = 30  # That a coarser level must leave in view.
+_HOPELESS = 0.2  # Chance aligns about this share of the tiles of any page of the same layout.
+
+
+def register(
+    candidate: Candidate, page: Reference, frame: Pyramid, hidden: Gray | None
+) -> tuple[Pose, Tiles] | None:
+    """The pose over the whole view and the tiles that suit it, or None if the page is plainly not there."""
+    poses, anchors = (_by_consensus if candidate.rows[0, 5:].any() else _by_ransac)(candidate, page, frame)
+    starts = [_start(finest_tiles(page, pose, frame, hidden), pose, anchors, frame) for pose in poses]
+    best = max(starts, key=_Start.merit, default=None)
+    if best is None or best.merit() < _HOPELESS:
+        return None
+    if best.clarity() < _SHARP:
+        view = best.view
+        coarser = view_of(page.tiles(view.tiles.level + 1), best.pose, frame, hidden)
+        for other in [replace(view, tiles=view.tiles.softened)] + [coarser] * (
+            len(coarser.inked) >= _FEWEST_TILES
+        ):
+            if best.clarity() < _SHARP:
+                start = _start(other, best.pose, anchors, frame)
+                best = start if start.clarity() > best.clarity() + _WORTH_BLURRING else best
+    return _grow(best, page, frame, hidden)
+
+
+def finest_tiles(page: Reference, pose: Pose, frame: Pyramid, hidden: Gray | None, level: int = 1) -> View:
+    """The view at the first level, from `level` up, that the frame can show."""
+    view = view_of(page.tiles(level), pose, frame, hidden)
+    while len(view.inked) and (view.zoom < LEAST_ZOOM or len(view.inked) > _MOST_TILES):
+        view = view_of(page.tiles(view.tiles.level + 1), pose, frame, hidden)
+    return view
+
+
+def aligned(found: Floats) -> NDArray[np.bool_]:
+    """Which tiles were found well enough to fit a pose to."""
+    return (found[:, LIKENESS] > 0.55) & ((found[:, IDENTITY] > 0.55) | (found[:, LIKENESS] > 0.9))
+
+
+def _by_consensus(candidate: Candidate, page: Reference, _frame: Pyramid) -> tuple[list[Pose], Floats]:
+    """Poses that hold near the matches that agree, and where on the page those are."""
+    rows, direct = consensus(candidate)
+    points = np.zeros((len(rows), 7))
+    points[:, :4], points[:, 4], points[:, 6] = rows[:, :4], rows[:, 4], rows[:, 4]
+    mean, h = rows[:direct].sum(axis=0, dtype=float) / direct, np.eye(3)
+    h[:2, :2] = mean[5:].reshape(2, 2)
+    h[:2, 2] = mean[2:4] - h[:2, :2] @ mean[:2]
+    flat = refit(Pose(h), points[:direct], page.size, _MATCH_NOISE, bend=False)
+    flat = refit(flat, points, page.size, _MATCH_NOISE, bend=False)
+    # Matches off the homography may be a fold, or rows of a table mistaken for each other. Try both.
+    bent = refit(flat, points, page.size, _MATCH_NOISE)
+    return [flat] if bent.bend is None else [flat, bent], points[:, :2]
+
+
+def _by_ransac(candidate: Candidate, _page: Reference, frame: Pyramid) -> tuple[list[Pose], Floats]:
+    on_page, in_frame = candidate.rows[:, :2].astype(float), candidate.rows[:, 2:4].astype(float)
+    if len(on_page) < 5:
+        return [], on_page
+    within = max(_RANSAC_PIXELS * max(frame.width, frame.height), 3)
+    h, inliers = cv2.findHomography(on_page * 1000, in_frame, cv2.USAC_DEFAULT, within, maxIters=1000)
+    if h is None or not inliers.any() or not np.isfinite(h).all():
+        return [], on_page
+    h, anchors = np.asarray(h * [1000, 1000, 1], float), on_page[inliers.ravel() > 0]
+    return [Pose(h * np.sign(h[2, :2] @ anchors.mean(axis=0) + h[2, 2]))], anchors[:: len(anchors) // 100 + 1]
+
+
+def rough_pose(candidate: Candidate, page: Reference, frame: Pyramid) -> Pose | None:
+    """The pose from the matches alone, with no look at the ink."""
+    poses, _ = (_by_consensus if candidate.rows[0, 5:].any() else _by_ransac)(candidate, page, frame)
+    return poses[0] if poses else None
+
+
+@dataclass(frozen=True)
+class _Start:
+    """The tiles at the matches, aligned under one pose."""
+
+    view: View
+    pose: Pose
+    found: Floats
+
+    def merit(self) -> float:
+        return float(np.count_nonzero(aligned(self.found)) / max(len(self.found), 3))
+
+    def clarity(self) -> float:
+        return float(np.sort(self.found[:, IDENTITY])[len(self.found) * 2 // 3]) if len(self.found) else 0.0
+
+
+def _start(view: View, pose: Pose, anchors: Floats, frame: Pyramid) -> _Start:
+    tiles = view.spread(_RING_TILES, view.inked[view.distances(anchors) < _RINGS[0]])
+    return _Start(view, pose, align(view, tiles, pose, frame, reach=REACH))
+
+
+def _grow(start: _Start, page: Reference, frame: Pyramid, hidden: Gray | None) -> tuple[Pose, Tiles] | None:
+    tiles, points = start.view.tiles, start.found[aligned(start.found)]
+    noise, tried, gained = TILE_NOISE * 2**tiles.level, 0, 0
+    pose = refit(start.pose, points, page.size, noise, bend=start.pose.bend is not None)
+    for radius in _RINGS[1:]:
+        view = view_of(tiles, pose, frame, hidden)
+        distances = view.distances(points[:, ON_PAGE])
+        if not len(distances) or distances.max() < _RINGS[1]:
+            break
+        ring = view.spread(
+            _RING_TILES,
+            view.inked[
+                (distances < radius) & (distances > radius / 2.5)
+                if radius < math.inf
+                else distances > _RINGS[1]
+            ],
+        )
+        found = align(view, ring, pose, frame, reach=REACH)
+        good = aligned(found)
+        tried, gained = tried + len(found), gained + np.count_nonzero(good)
+        if tried >= _RING_TILES and gained < _HOPELESS * tried:
+            return None
+        if good.any():
+            points = np.concatenate([points, found[good]])
+            pose = refit(pose, points, page.size, noise)
+    return pose, tiles

@@ -1,0 +1,40 @@
+"""`Spotter`: the pages in front of one camera."""
+
+import math
+from typing import Any
+
+from numpy.typing import NDArray
+
+from spotter.features.pyramid import Pyramid
+from spotter.library import Library
+from spotter.recognition.settings import Settings
+from spotter.recognition.spot import Spot
+from spotter.recognition.stream import Stream
+from spotter.recognition.warming import warm_up as warm_kernels
+from spotter.store.sheet import as_gray
+
+
+class Spotter:
+    """Holds one camera's state. The caller owns the loop, and may share a library among several."""
+
+    def __init__(self, library: Library, settings: Settings | None = None) -> None:
+        self.library, self.settings = library, settings or Settings()
+        self.reset()
+
+    def update(self, frame: NDArray[Any], time: float) -> list[Spot]:
+        """The pages in a grey or BGR frame, largest in view first. `time` is in seconds.
+
+        A change of size, or a time before the last, starts afresh.
+        """
+        if not math.isfinite(time):
+            raise ValueError(f"the frame's time must be a number of seconds, not {time}")
+        return self._stream.update(self.library.snapshot(), Pyramid(as_gray(frame)), float(time))
+
+    def reset(self) -> None:
+        """Forget every sighting and all evidence."""
+        self._stream = Stream(self.settings)
+
+
+def warm_up(library: Library) -> None:
+    """Load every kernel that a frame may need, so that no frame waits for one."""
+    warm_kernels(library.snapshot())
