@@ -1,21 +1,16 @@
 """`Library`: the public face that joins the store to recognition."""
 
-import difflib
-import io
 import json
 import logging
 import os
 import threading
 import time
-import unicodedata
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace as replaced
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
-
-import numpy as np
 
 from spotter.errors import SpotterError, UsageError
 from spotter.features.method import Method
@@ -24,10 +19,10 @@ from spotter.store import pages
 from spotter.store.catalogue import Document, Missing
 from spotter.store.folder import open_catalogue
 from spotter.store.notes import Note, Notes
-from spotter.store.recipe import Recipe
+from spotter.store.recipe import Recipe, read_model
 from spotter.store.sheet import Colour, Picture, as_gray
 from spotter.store.snapshot import Snapshot
-from spotter.store.sources import walk
+from spotter.store.sources import document_meant, walk
 from spotter.store.words import PageWords, unpack_words
 from spotter.store.writer import open_writer
 
@@ -71,7 +66,8 @@ class Library:
         options = dict(method_options or {})
 
         def new_facts() -> dict[str, object]:
-            return _method_facts(name or DEFAULT_METHOD, _method_class(method or DEFAULT_METHOD), options)
+            recipe = Recipe(_method_class(method or DEFAULT_METHOD), None, options)
+            return {"method": name or DEFAULT_METHOD, **recipe.facts()}
 
         self._catalogue = open_catalogue(self.path, new_facts if create else None)
         self.method_name: str = self._catalogue.fact("method")
@@ -93,8 +89,8 @@ class Library:
                 f"{self.path}: made with the method {self.method_name!r}, which is not part of spotter; "
                 "if you trust that code, name it with --method"
             )
-        with np.load(io.BytesIO(self._catalogue.fact("model")), allow_pickle=False) as model:
-            return Recipe(_method_class(self._named or self.method_name), dict(model), self.method_options)
+        model = read_model(self._catalogue.fact("model"))
+        return Recipe(_method_class(self._named or self.method_name), model, self.method_options)
 
     @cached_property
     def method(self) -> Method:
@@ -139,10 +135,10 @@ class Library:
         finally:
             self._look()
 
-    def remove(self, *documents: str) -> list[str]:
+    def remove(self, *documents: str | os.PathLike[str]) -> list[str]:
         """Take documents out, by name or by their file's path. If one is unknown, none is. Notes are kept."""
         with open_writer(self.path, lambda: self.method) as writer:
-            found = dict.fromkeys(map(self._meant, documents))
+            found = dict.fromkeys(document_meant(self._catalogue, text) for text in documents)
             for document in found:
                 writer.remove_document(document)
             writer.commit()
@@ -151,20 +147,6 @@ class Library:
                 writer.merge(final=True)
         self._look()
         return [document.name for document in found]
-
-    def _meant(self, text: str) -> Document:
-        if exact := self._catalogue.document(os.fspath(text)):
-            return exact
-        documents, path, name = self.documents(), os.path.abspath(text), _plain(text)
-        alike = [
-            document for document in documents if document.source == path or _plain(document.name) == name
-        ]
-        if len(alike) == 1:
-            return alike[0]
-        names = [document.name for document in alike or documents]
-        close = [n for n in names if n.endswith(f"/{name}")] or difflib.get_close_matches(name, names, 1)
-        hint = f" (did you mean {' or '.join(close[:3])}?)" if close else ""
-        raise Missing(f"{text}: no such document in {self.path}{hint}")
 
     def snapshot(self) -> Snapshot:
         """The library's present state: the same object until it changes."""
@@ -293,11 +275,6 @@ class Library:
         return f"Library({str(self.path)!r})"
 
 
-def _plain(name: str) -> str:
-    """The same however a keyboard or a file system spells it."""
-    return unicodedata.normalize("NFC", os.fspath(name)).replace("\\", "/")
-
-
 def _method_class(method: str | type) -> Any:
     if isinstance(method, type):
         return method
@@ -308,14 +285,3 @@ def _method_class(method: str | type) -> Any:
     from spotter.methods import load
 
     return load(method)
-
-
-def _method_facts(name: str, make: Any, options: dict[str, Any]) -> dict[str, object]:
-    """What a new library keeps of its method."""
-    method, model = Recipe(make, None, options).build(), io.BytesIO()
-    np.savez(model, allow_pickle=False, **method.model)
-    try:
-        kept = json.dumps(getattr(method, "options", options))
-    except TypeError as error:
-        raise UsageError(f"a method's options must be plain values: {error}") from None
-    return {"method": name, "options": kept, "model": model.getvalue()}

@@ -54,9 +54,8 @@ def run(args: argparse.Namespace) -> int:
         total = counted(len(library.snapshot()), "page")
     summary = [f"{counts[s]:,} {s}" for s in ("added", "updated", "unchanged", "failed") if counts[s]]
     if not summary:
-        log.error("%s: no PDFs or images found", printable(", ".join(args.paths)))
-        return 1
-    if counts["failed"] != 1 or len(summary) > 1:  # Or the one line has said it all.
+        log.warning("%s: no PDFs or images found", printable(", ".join(args.paths)))
+    elif counts["failed"] != 1 or len(summary) > 1:  # Or the one line has said it all.
         log.info("%s; %s has %s", ", ".join(summary), printable(args.library), total)
     return 1 if counts["failed"] else 0
 

@@ -14,20 +14,19 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from spotter.errors import SpotterError
 from spotter.store.sheet import (
+    MAX_PIXELS,
     Colour,
     Gray,
     Resolution,
     Sheet,
     Unreadable,
+    check_size,
     pack_colour,
     resized,
     sized,
     stretch_contrast,
     to_eight_bits,
 )
-
-MAX_PIXELS = 300_000_000
-"""More than A0 at 400 dpi."""
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "AVIF", "BMP", "GIF", "JPEG2000", "PPM")
 _LEAST_SCAN_DPI = 99  # Cameras and screenshots say 72 or 96, which tells nothing of the paper.
@@ -121,8 +120,7 @@ def _opened(source: str | os.PathLike[str] | bytes) -> Iterator[Image.Image]:
 
 def _displayed(image: Image.Image, max_pixels: int) -> Image.Image:
     """As a viewer shows it on white, in mode L or RGB."""
-    if image.width * image.height > max_pixels:
-        raise Unreadable(f"{image.width}x{image.height} is larger than the limit of {max_pixels:,} pixels")
+    check_size(image.width, image.height, max_pixels)
     across, down = image.info.get("dpi", (0, 0))
     is_fax = image.mode == "1" and 195 < across < 210 and 95 < down < 105  # Its pixels are twice as tall.
     ImageOps.exif_transpose(image, in_place=True)

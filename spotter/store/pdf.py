@@ -19,6 +19,7 @@ from spotter.store.sheet import (
     Resolution,
     Sheet,
     Unreadable,
+    check_size,
     pack_colour,
     sized,
     stretch_contrast,
@@ -129,6 +130,7 @@ def _scan_pixels(page: pdfium.PdfPage, drawn: float) -> float:
         if raw.FPDFImageObj_GetImagePixelSize(item, width, height) and raw.FPDFPageObj_GetMatrix(
             item, matrix
         ):
+            check_size(width.value, height.value)
             covered = abs(matrix.a * matrix.d - matrix.b * matrix.c) / area
             if covered > 0.5:
                 pixels = max(pixels, width.value * height.value / covered)

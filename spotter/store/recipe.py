@@ -2,11 +2,15 @@
 
 import difflib
 import inspect
+import io
+import json
 import os
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from spotter.errors import UsageError
 from spotter.features.method import Arrays, Method
@@ -27,7 +31,10 @@ class Recipe:
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             valid = list(parameters)[1:]
             for name in self.options.keys() - valid:
-                raise UsageError(f"unknown method option {name!r}{nearest(name, valid)}")
+                hints = [
+                    f" (did you mean {close}?)" for close in difflib.get_close_matches(name, valid, 1, 0)
+                ]
+                raise UsageError(f"unknown method option {name!r}{''.join(hints)}")
         return self.make(self.model, **self.options)
 
     def for_thread(self) -> Method:
@@ -37,6 +44,19 @@ class Recipe:
         method: Method = _thread.method
         return method
 
+    def facts(self) -> dict[str, object]:
+        """What a new library keeps, so that no later change of defaults or refitting can break it."""
+        method, model = self.build(), io.BytesIO()
+        np.savez(model, allow_pickle=False, **method.model)
+        try:
+            return {
+                "options": json.dumps(getattr(method, "options", self.options)),
+                "model": model.getvalue(),
+            }
+        except TypeError as error:
+            raise UsageError(f"a method's options must be plain values: {error}") from None
 
-def nearest(word: str, valid: list[str]) -> str:
-    return "".join(f" (did you mean {close}?)" for close in difflib.get_close_matches(word, valid, 1, 0))
+
+def read_model(kept: bytes) -> Arrays:
+    with np.load(io.BytesIO(kept), allow_pickle=False) as model:
+        return dict(model)

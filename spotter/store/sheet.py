@@ -17,6 +17,9 @@ Colour = NDArray[np.uint8]
 Picture = NDArray[Any] | str | os.PathLike[str] | bytes
 """A grey, BGR or BGRA array, a picture file, or such a file's bytes."""
 
+MAX_PIXELS = 300_000_000
+"""In one picture: more than A0 at 400 dpi."""
+
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif"),
     *(".avif", ".bmp", ".gif", ".jp2", ".pbm", ".pgm", ".ppm", ".pnm"),
@@ -54,6 +57,11 @@ class Sheet:
     words: bytes = b""
     mm: tuple[float, float] | None = None
     label: str | None = None
+
+
+def check_size(width: int, height: int, max_pixels: int = MAX_PIXELS) -> None:
+    if width * height > max_pixels:
+        raise Unreadable(f"{width}x{height} is larger than the limit of {max_pixels:,} pixels")
 
 
 def as_gray(picture: Picture) -> Gray:

@@ -1,14 +1,16 @@
 """The files that a user's paths stand for, and the names that they get."""
 
+import difflib
 import hashlib
 import os
 import stat
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from spotter.store.catalogue import CATALOGUE, as_text
+from spotter.store.catalogue import CATALOGUE, Catalogue, Document, Missing, as_text
 from spotter.store.processes import Crashed, isolated
 from spotter.store.sheet import SUFFIXES, Colour, Resolution, Sheet, Unreadable
 
@@ -67,6 +69,28 @@ def source_at(path: str, name: str) -> Source:
         return Source(name, path, error="not an ordinary file")
     stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
     return Source(name, path, status.st_size, stamp, None if status.st_size else "the file is empty")
+
+
+def document_meant(catalogue: Catalogue, given: str | os.PathLike[str]) -> Document:
+    """The document with this name, or read from this path."""
+    text = os.fspath(given)
+    if exact := catalogue.document(text):
+        return exact
+    documents, path, name = catalogue.documents(), os.path.abspath(text), _plain(text)
+    alike = [document for document in documents if document.source == path or _plain(document.name) == name]
+    if len(alike) == 1:
+        return alike[0]
+    names = [document.name for document in alike or documents]
+    close = [n for n in names if f"/{name.strip('/')}/" in f"/{n}/"] or difflib.get_close_matches(
+        name, names, 1
+    )
+    hint = f" (did you mean {' or '.join(close[:3])}?)" if close else ""
+    raise Missing(f"{text}: no such document in {catalogue.path.parent}{hint}")
+
+
+def _plain(name: str) -> str:
+    """The same however a keyboard or a file system spells it."""
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
 def content_hash(path: str) -> str:

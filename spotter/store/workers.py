@@ -14,7 +14,7 @@ from spotter.store.processes import isolated, stop_idle_soon
 T = TypeVar("T")
 R = TypeVar("R")
 
-_AHEAD = 3  # Calls in flight for each worker: enough to ride out a slow one, few enough to bound memory.
+_AHEAD = 4  # Calls in flight for each worker: enough to ride out a slow one, few enough to bound memory.
 _CONNECT_SECONDS = 10
 
 log = logging.getLogger(__name__)
