@@ -218,6 +218,7 @@ def main() -> None:
     parser.add_argument(
         "--confirm", action="store_true", help="check pages against their ink, as locate does"
     )
+    parser.add_argument("--defaults", action="store_true", help="leave out the rows with other options")
     parser.add_argument("--jobs", type=int, default=cores())
     parser.add_argument("--fresh", action="store_true", help="forget what was saved")
     args = parser.parse_args()
@@ -235,7 +236,8 @@ def main() -> None:
         (folder / "filming").write_bytes(pickle.dumps(list(film(pages, args))))
         (folder / "filming").rename(folder / "clips")
 
-    rows, families = [row for row in ROWS if row.name in args.methods], dict[str, list[Row]]()
+    rows = [row for row in ROWS if row.name in args.methods and not (args.defaults and row.options)]
+    families: dict[str, list[Row]] = {}
     for row in rows:
         if not _saved(folder, row, args.confirm).exists():
             families.setdefault(row.family or row.label, []).append(row)
