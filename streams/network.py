@@ -1,7 +1,10 @@
 """Streams behind a URL: RTSP, HTTP MJPEG and the like."""
 
+import atexit
 import errno
+import os
 import ssl
+import threading
 from collections.abc import Iterator
 
 import av
@@ -20,6 +23,23 @@ _PROTOCOLS = ",".join(
     (*_SCHEMES, "tls", "crypto", "httpproxy")
 )  # A remote playlist may not name local files.
 
+_readers: dict[Reopening, threading.Thread] = {}
+
+
+@atexit.register
+def _await_readers() -> None:
+    """PyAV's time-out calls into Python while it waits on a socket, and crashes once Python has shut down."""
+    for source in _readers.copy():
+        source.close()
+    for thread in _readers.copy().values():
+        thread.join(2 * _OPENING)
+
+
+def exit_promptly(status: int) -> None:
+    """For a program that has closed its outputs: at exit, leave at once if a stream is still timing out."""
+    if _readers:
+        atexit.register(lambda: _readers and os._exit(status))
+
 
 class NetworkSource(Reopening):
     def __init__(self, url: str) -> None:
@@ -31,6 +51,13 @@ class NetworkSource(Reopening):
         if self._scheme not in _SCHEMES:
             raise StreamError(f"{self.label}: a stream's URL must start with one of {', '.join(_SCHEMES)}")
 
+    def _run(self) -> None:
+        _readers[self] = threading.current_thread()
+        try:
+            super()._run()
+        finally:
+            del _readers[self]
+
     def _open(self) -> InputContainer:
         self.check()
         options = {
@@ -40,6 +67,8 @@ class NetworkSource(Reopening):
             "fpsprobesize": "0",  # Frames read to measure the rate would be stale by the time they came out.
             "tls_verify": "1",
         }
+        if self._scheme.startswith("rtsp"):
+            options["analyzeduration"] = "1"  # The server has described the stream already.
         if authorities := ssl.get_default_verify_paths().cafile:
             options["ca_file"] = authorities
         return av.open(

@@ -22,7 +22,6 @@ import av
 import msgpack
 import numpy as np
 import psutil
-from spotter.session import warm_up
 
 from spotter import Library, Spotter
 from spotter.evaluation.demo import FPS, demo_shots
@@ -30,6 +29,7 @@ from spotter.live.sink import Seen, Sink
 from spotter.live.topics import Publisher
 from spotter.live.watcher import Watcher
 from spotter.sample import SAMPLE
+from spotter.session import warm_up
 from streams import VideoWriter, open_source, read_frames
 from tools.servers import Mediamtx, Mosquitto, RtspCamera, Subscriber, looped, until
 
@@ -43,7 +43,7 @@ def command(*words: object) -> list[str]:
 
 @contextmanager
 def watching(*words: object) -> Iterator[psutil.Popen]:
-    process = psutil.Popen(command(*words), stderr=subprocess.DEVNULL)
+    process = psutil.Popen(command(*words))
     try:
         yield process
     finally:

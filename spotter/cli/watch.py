@@ -34,6 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if "://" in args.library:
         raise UsageError(f"{redact(args.library)}: the library comes first, then the sources")
+    if "" in args.sources:  # An unset shell variable, most likely; as a path it would be this folder.
+        raise UsageError("a source is empty")
     if len(args.name) > len(args.sources):
         raise UsageError("there are more names than sources")
     if args.sources.count(_BROWSER) > 1:
@@ -43,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
     from spotter.live.stills import STILLS
     from streams import PushSource, open_source
     from streams.cameras import Mode
+    from streams.network import exit_promptly
 
     library = open_library(args)
     args.view = args.view or _BROWSER in args.sources
@@ -51,4 +54,6 @@ def run(args: argparse.Namespace) -> int:
         PushSource(text) if text == _BROWSER else open_source(text, STILLS, mode, pace, args.loop)
         for text in args.sources
     ]
-    return run_watch(library, sources, args.name, args)
+    status = run_watch(library, sources, args.name, args)
+    exit_promptly(status)
+    return status

@@ -60,6 +60,11 @@ def pages(record):
     return [(spot["document"], spot["page"]) for spot in record["spots"]]
 
 
+def answers(records):
+    """Ids are never used twice."""
+    return [[{**spot, "id": None} for spot in each["spots"]] for each in records]
+
+
 def test_a_file_gives_the_same_right_result_for_every_frame(watch, video, shots, tmp_path):
     status, records, _ = watch(video)
     assert status == 0 and [(each["source"], each["frame"]) for each in records] == [
@@ -71,7 +76,7 @@ def test_a_file_gives_the_same_right_result_for_every_frame(watch, video, shots,
     assert (x / w, y / w) == pytest.approx(shots[-1].to_frame(middle), abs=2)
 
     _, again, _ = watch(video, "--jsonl", "-", "--record", tmp_path / "out.mp4")
-    assert [each["spots"] for each in again] == [each["spots"] for each in records]
+    assert answers(again) == answers(records)
     recorded = list(read_frames(tmp_path / "out.mp4"))
     assert len(recorded) == 8 and (np.ptp(recorded[-1].bgr, axis=2) > 120).sum() > 1000
 
@@ -113,7 +118,7 @@ def test_no_input_is_overwritten(watch, video, library_path, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words", [["--record", "out.gif"], ["--mqtt", "me:hunter2@host"], ["--name", "a", "--name", "b"]]
+    "words", [[""], ["--record", "out.gif"], ["--mqtt", "me:hunter2@host"], ["--name", "a", "--name", "b"]]
 )
 def test_wrong_usage(watch, video, words):
     status, _, said = watch(video, *words)

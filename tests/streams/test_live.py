@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import threading
 import time
@@ -126,6 +127,19 @@ def test_a_hopeless_url_fails_without_its_password(tmp_path, path, reason):
     with website(tmp_path) as site, pytest.raises(StreamError, match=reason) as caught:
         list(open_source(f"{site}/{path}"))
     assert "hunter2" not in str(caught.value) and caught.value.__suppress_context__
+
+
+def test_a_program_may_end_while_streams_are_still_opening():
+    script = """if True:
+        import socket, streams, streams.network, threading, time
+        streams.network._OPENING = 1
+        server = socket.create_server(("127.0.0.1", 0))
+        url = f"rtsp://127.0.0.1:{server.getsockname()[1]}/"
+        for _ in range(20):
+            threading.Thread(target=list, args=[streams.open_source(url)], daemon=True).start()
+            time.sleep(0.005)
+    """
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
 
 
 @needs("mediamtx")
