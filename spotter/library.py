@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from spotter.store.indexing import Outcome, Progress
 
 DEFAULT_METHOD = "cells"
+_ANOTHER = "index into a new library to change that"
 _LOOK_SECONDS = 0.25  # Between looks for another process's changes.
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ class Library:
         self.path = Path(path).expanduser().absolute()
         self._named = method
         name = f"{method.__module__}:{method.__qualname__}" if isinstance(method, type) else method
-        options = dict(method_options or {})
+        options = {key.replace("-", "_"): value for key, value in (method_options or {}).items()}
 
         def new_facts() -> dict[str, object]:
             recipe = Recipe(_method_class(method or DEFAULT_METHOD), None, options)
@@ -72,10 +73,16 @@ class Library:
         self._catalogue = open_catalogue(self.path, new_facts if create else None)
         self.method_name: str = self._catalogue.fact("method")
         self.method_options: dict[str, Any] = json.loads(self._catalogue.fact("options"))
-        differs = any(self.method_options.get(key) != value for key, value in options.items())
-        if differs or name not in (None, self.method_name):
-            made = f"the method {self.method_name}" + (f" and {self.method_options}" if differs else "")
-            raise UsageError(f"{path}: made with {made}; index into a new library to use another")
+        if name not in (None, self.method_name):
+            raise UsageError(f"{path}: made with the method {self.method_name}; {_ANOTHER}")
+        for key, value in options.items():
+            if self.method_options.get(key) != value:
+                made = (
+                    f"with {key} = {self.method_options[key]!r}"
+                    if key in self.method_options
+                    else "without it"
+                )
+                raise UsageError(f"{path}: {key} is {value!r}, but the library was made {made}; {_ANOTHER}")
         self._notes = Notes(self.path)
         self._finders: dict[str, Finder] = {}
         self._looking = threading.Lock()

@@ -49,6 +49,8 @@ def _document(path: str) -> pdfium.PdfDocument:
     if document is None:
         document = pdfium.PdfDocument(path)
         document.init_forms()
+        if document.formenv:  # Fields are tinted on a screen, but not on paper.
+            raw.FPDF_RemoveFormFieldHighlight(document.formenv)
     _documents[key] = document, uses + 1
     if len(_documents) > _OPEN_DOCUMENTS:
         _documents.pop(next(iter(_documents)))[0].close()

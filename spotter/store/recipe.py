@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from spotter.errors import UsageError
+from spotter.errors import SpotterError, UsageError
 from spotter.features.method import Arrays, Method
 
 _thread = threading.local()
@@ -35,7 +35,14 @@ class Recipe:
                     f" (did you mean {close}?)" for close in difflib.get_close_matches(name, valid, 1, 0)
                 ]
                 raise UsageError(f"unknown method option {name!r}{''.join(hints)}")
-        return self.make(self.model, **self.options)
+        try:
+            return self.make(self.model, **self.options)
+        except (ValueError, KeyError) as error:
+            if self.model is None:
+                raise UsageError(f"the method cannot be made: {error}") from error
+            raise SpotterError(
+                f"the library's method has changed ({error}); index into a new library"
+            ) from error
 
     def for_thread(self) -> Method:
         """One for each thread, so that `describe` need not be thread-safe."""

@@ -49,6 +49,8 @@ FORMS = {
     "transparent.png": (120, transparent),
     "cmyk.jpg": (120, saved("CMYK")),
     "cmyk.tif": (120, saved("CMYK")),
+    "wavelets.jp2": (100, saved()),
+    "web.avif": (100, saved(speed=10)),
     "palette.gif": (120, saved("P")),
     "fine fax.tif": (200, lambda gray, path: Image.fromarray(gray > 150).save(path, compression="group4")),
     "coarse fax.tif": (204, fax),

@@ -250,6 +250,8 @@ def test_code_is_imported_only_when_the_user_names_it(tmp_path):
         answer(unnamed, 0)
     with pytest.raises(SpotterError, match="made with the method"):
         Library(tmp_path / "own", method="cells")
+    with pytest.raises(SpotterError, match="radius is 3, but the library was made with radius = 2"):
+        Library(tmp_path / "own", method_options={"radius": 3})
     assert answer(Library(tmp_path / "own", method=Own), 0) == [("a.png", 1)]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pypdfium2
 import pytest
 from PIL import Image
+from reportlab.lib.colors import Color
 from reportlab.pdfbase import cidfonts, pdfmetrics
 from reportlab.pdfgen.canvas import Canvas
 
@@ -160,6 +161,18 @@ def test_japanese_is_split_into_words_and_joined_without_spaces(tmp_path):
     words = indexed(pages.write_pdf(tmp_path / "本.pdf", [draw])).words("本.pdf", 1).words
     assert [word.text for word in words] == ["本を", "読み、", "カメラ", "で", "探す。"]
     assert join(words) == "本を読み、カメラで探す。"
+
+
+def test_a_filled_field_is_drawn_as_it_prints(tmp_path):
+    def draw(canvas):
+        white, black = Color(1, 1, 1), Color(0, 0, 0)
+        canvas.acroForm.textfield(
+            value="FILLED", x=99, y=600, borderWidth=0, fillColor=white, textColor=black
+        )
+
+    picture = indexed(pages.write_pdf(tmp_path / "form.pdf", [draw])).picture("form.pdf", 1, sharp=True)
+    assert 200 < (picture[..., 0] < 250).sum() < 4000
+    assert np.ptp(picture, axis=2).mean() < 0.05
 
 
 def test_pictures_keep_their_colours_and_need_no_original(article):
