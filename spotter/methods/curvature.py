@@ -25,7 +25,7 @@ def curvature_extrema(mask: Gray, sigma: float, least: float, shortest: int) -> 
         return np.empty((0, 4), np.float32)
     points = np.concatenate(outlines).reshape(-1, 2).astype(np.float32)
     starts = np.cumsum([0, *map(len, outlines)])
-    weights = cv2.getGaussianKernel(2 * round(2.5 * sigma) + 1, sigma, cv2.CV_32F).ravel()
+    weights = cv2.getGaussianKernel(2 * round(2.5 * sigma) + 1, sigma).ravel().astype(np.float32)
     out = np.empty((len(points), 4), np.float32)
     return out[: _extrema(points, starts, weights, sigma, least, out)]
 

@@ -36,7 +36,7 @@ def _key(pattern: int, vectors: Vectors, n: int, probe: int, slots: int) -> int:
         value = np.int64(vectors[n, k]) + (1 << _CELL_BITS - 1)  # So that 0, a common value, is mid-cell.
         nearer = (value >> _CELL_BITS - 1 & 1) * 2 - 1
         key = key * 16 + (value >> _CELL_BITS) + (probe >> k & 1) * nearer
-    return key * 0x1E3779B97F4A7C15 >> 30 & slots - 1
+    return int(key * 0x1E3779B97F4A7C15 >> 30 & slots - 1)
 
 
 @kernel

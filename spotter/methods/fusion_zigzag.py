@@ -45,7 +45,7 @@ def zigzag_features(ink: Gray, both_ways: bool) -> tuple[Points, NDArray[np.uint
     The lines do not tell which way is up, so a frame needs `both_ways`.
     """
     upright, back = _level(ink)
-    smeared = np.asarray(cv2.GaussianBlur(upright, (9, 3), _SMEAR[0], sigmaY=_SMEAR[1]))
+    smeared = np.asarray(cv2.GaussianBlur(upright, (9, 3), _SMEAR[0], sigmaY=_SMEAR[1]), np.uint8)
     words = stands_out(smeared, _WORD_SHARE, _WORD_WINDOW, _FAINTEST_WORD)
     _, _, boxes, centres = cv2.connectedComponentsWithStats(words, connectivity=4)
     left, _, width, height, _ = boxes[1:].T

@@ -37,7 +37,7 @@ def _pack(edges: NDArray[np.uint8], dx: NDArray[np.int16], dy: NDArray[np.int16]
     for n in range(len(codes)):
         left = n * (SIDE + 2 * _MARGIN) + _MARGIN
         for y in range(SIDE):
-            xx = xy = yy = 0
+            xx = xy = yy = np.int64(0)
             for x in range(SIDE):
                 a, b = np.int64(dx[y, left + x]), np.int64(dy[y, left + x])
                 xx, xy, yy = xx + a * a, xy + a * b, yy + b * b
@@ -61,7 +61,7 @@ def _pack(edges: NDArray[np.uint8], dx: NDArray[np.int16], dy: NDArray[np.int16]
 
 
 @helper
-def _total(sums: NDArray[np.int64], box: tuple[int, int, int, int], k: int) -> int:
+def _total(sums: NDArray[np.int64], box: tuple[int, int, int, int], k: int) -> np.int64:
     top, bottom, left, right = box
     return sums[bottom, right, k] - sums[top, right, k] - sums[bottom, left, k] + sums[top, left, k]
 

@@ -74,7 +74,7 @@ class _Opened:
             _, which, hits = np.unique(rows, return_inverse=True, return_counts=True)
             yield Matches(
                 self.pages[rows].astype(np.int64),
-                self.places[rows] / np.float32(_PLACE_STEPS),
+                (self.places[rows] / _PLACE_STEPS).astype(np.float32),
                 rescaled(points, image, frame.image),
                 (weights / hits[which]).astype(np.float32),
             )

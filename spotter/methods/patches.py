@@ -25,7 +25,8 @@ _RIVAL = 0.8  # A direction this nearly as strong as the best gives a patch of i
 
 def find_patches(image: Gray, count: int, reach: float, rivals: bool) -> tuple[Floats, NDArray[np.uint8]]:
     """Positions, and (n, SIDE, SIDE) patches at full contrast that span `reach` diameters each way."""
-    layers, found = [], [np.empty((0, 5), np.float32)]
+    layers: list[Floats] = []
+    found = [np.empty((0, 5), np.float32)]
     base = cv2.GaussianBlur(image.astype(np.float32), (0, 0), math.sqrt(_BASE_BLUR**2 - 0.25))
     while min(base.shape) >= _SMALLEST_OCTAVE:
         stack = np.empty((_LAYERS + 3, *base.shape), np.float32)

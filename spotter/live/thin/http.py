@@ -29,8 +29,6 @@ def application(answers: Answers) -> web.Application:
                         raise QueryError("busy", "too many queries are arriving; try again")
         except TimeoutError:
             raise QueryError("timeout", f"the query took over {_UPLOAD_SECONDS} s to arrive") from None
-        except web.RequestPayloadError:
-            raise QueryError("malformed", "the request's body is not encoded as its headers say") from None
         finally:
             arriving -= len(body)
         return bytes(body)
@@ -48,6 +46,6 @@ def application(answers: Answers) -> web.Application:
         limits = answers.limits
         return web.json_response({"post": wire.PATH, "max_bytes": limits.bytes, "max_pixels": limits.pixels})
 
-    app = web.Application()
+    app = web.Application(handler_args={"auto_decompress": False})  # Pictures come compressed.
     app.add_routes([web.post(wire.PATH, locate), web.get("/", describe)])
     return app

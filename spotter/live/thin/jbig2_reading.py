@@ -115,7 +115,7 @@ def _decode(
     at, code, spare, span = 0, np.int64(coded[0]) << 8, 8, 1  # The first 15 doublings fill the register.
     bits, bits_above, same = shape[0, 0], shape[1, 0], 0
     for y in range(_REACH, len(out)):
-        here = above = higher = 0
+        here = above = higher = np.int64(0)
         for x in range(_REACH - 4, out.shape[1] - _REACH):
             above = (above << 1 | out[y - 1, x + shape[1, 1]]) & (1 << bits_above) - 1
             higher = (higher << 1 | out[y - 2, x + shape[2, 1]]) & (1 << shape[2, 0]) - 1

@@ -27,6 +27,15 @@ def test_retinex_lets_one_threshold_serve_light_and_shadow():
     assert black[page < 60].mean() > 0.99 and black[page > 240].mean() < 0.001
 
 
+def test_faint_print_outlasts_bold_edges_and_a_dark_desk_costs_nothing():
+    frame = np.random.default_rng(0).normal(70, 8, (900, 1400)).astype(np.uint8)
+    page = pages.render(pages.prose(0), 100)[:700, :800]
+    frame[100:800, 100:900] = 150 + page // 5
+    frame[110:790, 110:150] = np.repeat(np.arange(34) % 2 * 180 + 20, 20)[:, None]
+    black = otsu(retinex(frame))
+    assert black[100:800, 200:900][page[:, 100:] < 60].mean() > 0.95 and black[:, 1000:].mean() < 0.002
+
+
 def test_bare_paper_is_not_split_in_two():
     assert not otsu(retinex(np.random.default_rng(0).normal(200, 1.5, (300, 400)).astype(np.uint8))).any()
 
