@@ -37,7 +37,8 @@ class Probes:
 
 
 class Projection:
-    """`weights` has a matrix for each family; `chosen` picks components; `survival` weighs a cell's traits."""
+    """`weights` has a matrix for each family, and `chosen` picks components. `survival` weighs a cell's
+    traits, then its margin, into how likely it is to be found from another view."""
 
     def __init__(self, model: Arrays | None = None) -> None:
         if model is None:
@@ -45,7 +46,7 @@ class Projection:
                 model = dict(np.load(file))
         self.weights = np.array(model["weights"], np.float32).reshape(FAMILIES, VALUES, COMPONENTS)
         self.chosen = np.array(model["chosen"], np.int64).reshape(CHOSEN)
-        self.survival = np.array(model["survival"], np.float32).reshape(TRAITS)
+        self.survival = np.array(model["survival"], np.float32).reshape(TRAITS + 1)
         if self.chosen.min() < 0 or self.chosen.max() >= FAMILIES * COMPONENTS:
             raise ValueError("the projection is damaged")
         # What negating u, or v, does to the key and to the signature.

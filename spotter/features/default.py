@@ -15,8 +15,10 @@ from spotter.features.method import Allocate, Arrays, Matches, Part, Query
 from spotter.features.places import match, pack_places
 from spotter.features.pyramid import Gray
 
-PAGE_CELLS = 1900
+PAGE_CELLS = 1520
 """Stored for a page of ordinary size, at most."""
+_SPARSE = 1.3  # A page with fewer cells than this many times its room is described at further levels.
+_FAIRNESS = 0.8
 _PROBES = 12_000  # For one level, shared among its cells.
 _SHORTEST_KEY = 20
 _FRAME_CELLS = 4000  # Looked up at one level, at most.
@@ -38,14 +40,21 @@ class Cells:
 
     def describe(self, page: Gray) -> Arrays:
         """`page` is the ink. Keeps the cells that are likeliest to recur, spread over the whole page."""
+        room = PAGE_CELLS * page.size / INK_PIXELS
         levels = [(find_cells(level), step) for level, step in page_levels(page)]
-        share = PAGE_CELLS * page.size / INK_PIXELS / max(sum(len(mesh.frames) for mesh, _ in levels), 1)
+        if sum(len(mesh.frames) for mesh, _ in levels) < _SPARSE * room:
+            levels += [(find_cells(level), step) for level, step in page_levels(page, between=True)]
+        # Coarse levels have few cells, and small or blurred views have nothing else: they keep a larger share.
+        levels.sort(key=lambda level: len(level[0].frames))
+        claims = [len(mesh.frames) ** _FAIRNESS for mesh, _ in levels]
         columns = []
-        for mesh, step in levels:
-            frames = mesh.frames[_best_nearby(mesh.frames, mesh.traits @ self._projection.survival, share)]
-            codes = self._projection.encode(describe_cells(mesh.response, frames))
-            places = pack_places(frames, codes.turns[:, 0], step, page.shape)
-            columns.append((codes.keys[:, 0].astype(np.uint32), codes.signatures[:, 0], places))
+        for n, (mesh, step) in enumerate(levels):
+            codes = self._projection.encode(describe_cells(mesh.response, mesh.frames))
+            survival = np.column_stack([mesh.traits, codes.margins]) @ self._projection.survival
+            best = _best_nearby(mesh.frames, survival, room * claims[n] / max(sum(claims[n:]), 1))
+            places = pack_places(mesh.frames[best], codes.turns[best, 0], step, page.shape)
+            columns.append((codes.keys[best, 0].astype(np.uint32), codes.signatures[best, 0], places))
+            room -= len(best)
         keys, signatures, places = (np.concatenate(column) for column in zip(*columns, strict=True))
         # A cell that recurs all over its own page says nothing about where the camera is.
         _, which, repeats = np.unique(keys, return_inverse=True, return_counts=True)
@@ -68,14 +77,14 @@ class Cells:
         return CellIndex(self._projection, [table.Table.of(part) for part in parts])
 
 
-def _best_nearby(frames: Singles, scores: Singles, share: float) -> np.ndarray:
-    """The best `share` of the cells in each patch, so that a close-up of faint print still finds some."""
-    if share >= 1:
+def _best_nearby(frames: Singles, scores: Singles, most: float) -> np.ndarray:
+    """About `most` cells, the best of each patch, so that a close-up of faint print still finds some."""
+    if most >= len(frames):
         return np.arange(len(frames))
     patches = (frames[:, :2] // _PATCH).astype(np.int64) @ [1, 1 << 12]
     order = np.argsort(patches * 64.0 - scores)
     _, starts, sizes = np.unique(patches[order], return_index=True, return_counts=True)
-    return order[np.arange(len(order)) < np.repeat(starts + share * sizes, sizes)]
+    return order[np.arange(len(order)) < np.repeat(starts + most / len(frames) * sizes - 0.5, sizes)]
 
 
 class CellIndex:
@@ -83,7 +92,7 @@ class CellIndex:
         self._projection, self._tables = projection, tables
         # By pages, not stored cells, so that answers do not depend on when removed ones are purged.
         pages = sum(int((t.pages >= 0).sum()) for t in tables)
-        self._key_bits = max(table.bits_for(pages * PAGE_CELLS * 3 // 4), _SHORTEST_KEY)
+        self._key_bits = max(table.bits_for(pages * PAGE_CELLS), _SHORTEST_KEY)
 
     def search(self, query: Query) -> Iterator[Matches]:
         for level, step in frame_levels(query.frame, query.sweep):
@@ -91,7 +100,9 @@ class CellIndex:
             frames = mesh.frames
             if len(frames) > _FRAME_CELLS:
                 frames = frames[
-                    np.argpartition(-(mesh.traits @ self._projection.survival), _FRAME_CELLS)[:_FRAME_CELLS]
+                    np.argpartition(-(mesh.traits @ self._projection.survival[:-1]), _FRAME_CELLS)[
+                        :_FRAME_CELLS
+                    ]
                 ]
             each = min(max(_PROBES // max(len(frames), 1), 6), 16)
             probes = self._projection.encode(describe_cells(mesh.response, frames), each, self._key_bits)

@@ -10,6 +10,7 @@ two bits a pixel for the four shades from one to the other. Layout, little-endia
 
 import math
 import struct
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -23,23 +24,32 @@ _HEADER = struct.Struct("<II")
 _FLAT_RANGE = 10  # Shades this close are paper grain and scanner noise.
 _WHITE, _FLAT, _SHADED = 0, 1, 2
 _SHADED_BYTES = 18
-_FINE_PRINT = 1.0  # Ratio of detail lost to detail kept beyond which a page needs twice the resolution.
-_FINEST_SCAN = 6  # Scans stop at about 600 dpi, so whatever is larger than 6 times the ink is a large sheet.
+_FINE_PRINT = 1.15  # Detail lost over detail kept, beyond which print needs twice the resolution.
+_FINE_SHARE = 0.25  # Of a page's inked parts that must be so fine.
+_LARGEST_SCAN = 45_000_000  # Pixels: more than A4 at 600 dpi. A larger picture is a large sheet...
+_LARGE_SHEET_SCALE = 1 / 3  # ...and is seldom scanned at over 300 dpi.
 
 
 def fit_ink(page: Gray) -> Gray:
-    """Shrink a page to the size of its ink, which goes by how fine its print is and never by a dpi tag."""
-    if page.size <= 1.3 * INK_PIXELS:
-        return page if page.size >= INK_PIXELS / 1.3 else _scaled(page, math.sqrt(INK_PIXELS / page.size))
-    scale = max(math.sqrt(INK_PIXELS / page.size), 1 / _FINEST_SCAN)
+    """Bring a page to the size of its ink, which goes by how fine its print is and never by a dpi tag."""
+    scale = math.sqrt(INK_PIXELS / page.size)
+    if scale > 0.87:
+        return page if scale < 1.15 else _scaled(page, scale)
+    if page.size > _LARGEST_SCAN:
+        scale = max(scale, _LARGE_SHEET_SCALE)
     while scale < 1:
-        finer = _scaled(page, min(2 * scale, 1))
-        if _detail(finer) < _FINE_PRINT * _detail(ink := _scaled(finer, scale / min(2 * scale, 1))):
-            return ink
-        if finer.size > MAX_INK_PIXELS:
+        ink = _scaled(page, scale)
+        if 4 * ink.size > MAX_INK_PIXELS or not _too_fine(_scaled(page, 2 * scale), ink):
             return ink
         scale *= 2
     return page
+
+
+def _too_fine(finer: Gray, ink: Gray) -> bool:
+    """Judged part by part, since a poster's small print lies among headlines and pictures."""
+    lost, kept = _detail(finer), _detail(ink)
+    inked = kept > 0.2 * kept.max()
+    return bool(inked.any() and np.mean(lost[inked] > _FINE_PRINT**2 * kept[inked]) > _FINE_SHARE)
 
 
 def _scaled(image: Gray, scale: float) -> Gray:
@@ -48,9 +58,12 @@ def _scaled(image: Gray, scale: float) -> Gray:
     return np.asarray(cv2.resize(image, size, interpolation=how), np.uint8)
 
 
-def _detail(image: Gray) -> float:
-    """The contrast that halving would lose."""
-    return cv2.norm(image, cv2.GaussianBlur(image, (5, 5), 1.0), cv2.NORM_L2) / math.sqrt(image.size)
+def _detail(image: Gray) -> NDArray[np.float64]:
+    """The squared contrast that halving would lose, in each of 8 by 8 parts."""
+    blurred = cv2.GaussianBlur(image, (5, 5), 1.0)
+    rows, columns = (np.linspace(0, side, 9).astype(int) for side in image.shape)
+    parts = [(slice(*down), slice(*across)) for down in pairwise(rows) for across in pairwise(columns)]
+    return np.array([cv2.norm(image[p], blurred[p], cv2.NORM_L2SQR) / max(image[p].size, 1) for p in parts])
 
 
 def pack_ink(ink: Gray) -> bytes:

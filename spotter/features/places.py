@@ -20,12 +20,14 @@ _UNITS = 2.0 ** (-np.arange(64) / 3)
 
 
 def pack_places(
-    frames: Singles, turns: NDArray[np.uint8], step: float, shape: tuple[int, ...]
+    frames: Singles, turns: NDArray[np.uint8], step: tuple[float, float], shape: tuple[int, ...]
 ) -> NDArray[np.uint16]:
-    """`frames` are in pixels that are each `step` pixels of a page of this `shape`."""
-    centres = (frames[:, :2] + 0.5) * (2048 * step / np.array(shape[::-1]))
+    """`frames` are in pixels that measure `step` on a page of this `shape`."""
+    centres = (frames[:, :2] + 0.5) * (2048 * np.divide(step, shape[::-1]))
     axes = (
-        frames[:, 2:6] * (step / shape[1]) * (1 - 2 * (turns[:, None].astype(np.int64) >> [0, 0, 1, 1] & 1))
+        frames[:, 2:6]
+        * np.divide(step * 2, shape[1])
+        * (1 - 2 * (turns[:, None].astype(np.int64) >> [0, 0, 1, 1] & 1))
     )
     unit = np.clip(-3 * np.log2(np.abs(axes).max(axis=1, initial=1e-9) / 15.49), 0, 63).astype(np.int64)
     fields = np.column_stack([centres.clip(0, 2047), (axes / _UNITS[unit, None] + 15.5).clip(0, 30), unit])
@@ -43,7 +45,7 @@ def match(hits: Integers, probes: Probes, frames: Singles, step: tuple[float, fl
 
 @helper
 def _slot(hits: Integers, hit: int) -> int:
-    return hits[hit, 3] * 0x2545F4914F6CDD1D >> 40 & _SLOTS - 1
+    return (hits[hit, 3] ^ hits[hit, 2] << 40) * 0x2545F4914F6CDD1D >> 47 & _SLOTS - 1
 
 
 @kernel

@@ -5,7 +5,7 @@ where this one has its own, so a little of that outweighs a great deal that agre
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from spotter.recognition.alignment import DETAIL, IDENTITY, REACH, align
 from spotter.recognition.evidence import ADDED, DISTINCT, MISSING, PRESENT, REPLACED, Evidence, weigh
 from spotter.recognition.fitting import refit
 from spotter.recognition.pose import Floats, Pose
-from spotter.recognition.reference import Reference, Tiles
+from spotter.recognition.reference import TILE, Reference, Tiles
 from spotter.recognition.registration import TILE_NOISE, aligned
 from spotter.recognition.view import Indices, View, view_of
 
@@ -32,6 +32,7 @@ _MOST_ADDED = (
 )
 _ROUNDS = 4  # Of following folds, while that still explains more tiles.
 _FOLD_TILES = 48
+_SAMPLED, _REPEAT = 20, 0.8  # Tiles tested for repetition, and the identity that shows it.
 _BLANK_TILES = 48  # Sampled to see how much has been added to the page.
 
 
@@ -50,6 +51,12 @@ class Survey:
     """Conflicting tiles over the number tolerated."""
 
     @property
+    def fit(self) -> float:
+        """The share of the tiles that say anything which say that the page is there."""
+        counts = self.evidence.counts
+        return counts[PRESENT] / max(counts[PRESENT] + counts[REPLACED] + counts[MISSING] + counts[ADDED], 1)
+
+    @property
     def confidence(self) -> float:
         """Exactly CONFIRMED when the weaker of the two tests is just passed."""
         margin = min(6 * math.log(max(self.support, 1e-3)), 4 * (1 - self.conflict))
@@ -65,16 +72,17 @@ def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gr
     evidence = weigh(np.concatenate([found, align(view, blank, pose, frame, steps=1)]), len(found))
     kinds, present = evidence.kinds[: len(found)], evidence.counts[PRESENT]
     distinct = max(np.count_nonzero(found[:, DETAIL] >= DISTINCT), present)
-    needed = max(min(_FEWEST + 1.5 * (distinct - present), _ENOUGH), _LEAST_SHARE * distinct)
+    needed = max(min(_FEWEST + 1.5 * (distinct - present) - evidence.counts[MISSING], _ENOUGH), _LEAST_SHARE * distinct)
     added = np.count_nonzero(evidence.kinds[len(found) :] == ADDED) * len(view.blank) / max(len(blank), 1)
     # Print that is gone from one place and has appeared in another has been set differently.
     conflicts = _clustered(view.inked[kinds == REPLACED], tiles) + min(
         _clustered(view.inked[kinds == MISSING], tiles), added
     )
-    tolerated = min(_TOLERANCE + 4 * evidence.creasing, _CREASED_TOLERANCE) * max(present, 1)
+    telling = present * _uniqueness(page, view, view.inked[kinds == PRESENT])
+    tolerated = min(_TOLERANCE + 4 * evidence.creasing, _CREASED_TOLERANCE) * max(telling, 1)
     overgrown = added / (_MOST_ADDED * max(np.count_nonzero(aligned(found)), present, 1))
     return Survey(
-        page, pose, view, found, evidence, present / needed, max(conflicts / tolerated, overgrown**2)
+        page, pose, view, found, evidence, telling / needed, max(conflicts / tolerated, overgrown**2)
     )
 
 
@@ -99,6 +107,16 @@ def _follow_folds(page: Reference, pose: Pose, view: View, frame: Pyramid) -> tu
         )
         found[lost] = align(view, view.inked[lost], pose, frame, within=0.3)
     return pose, found
+
+
+def _uniqueness(page: Reference, view: View, present: Indices) -> float:
+    """The share of these tiles that do not recur beside themselves. Dot leaders and hatching fit any page
+    that has them, in many places."""
+    some, tiles = present[:: len(present) // _SAMPLED + 1], view.tiles
+    shifted = np.array([[page.size[0], 0, TILE * 2**tiles.level - 0.5], [0, page.size[1], -0.5], [0, 0, 1]])
+    sharp = replace(view, tiles=page.tiles(tiles.level), zoom=2.0**tiles.level)
+    repeats = align(sharp, some, Pose(shifted), page.ink, reach=REACH + 1, steps=2)[:, IDENTITY] > _REPEAT
+    return 1 - np.count_nonzero(repeats) / max(len(some), 1)
 
 
 def _clustered(which: Indices, tiles: Tiles) -> int:

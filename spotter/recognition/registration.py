@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.pyramid import Gray, Pyramid
-from spotter.recognition.alignment import IDENTITY, LIKENESS, ON_PAGE, REACH, align
+from spotter.recognition.alignment import DETAIL, IDENTITY, LIKENESS, ON_PAGE, REACH, SEEN_DETAIL, align
+from spotter.recognition.evidence import DISTINCT
 from spotter.recognition.fitting import refit
 from spotter.recognition.pose import Floats, Pose
 from spotter.recognition.reference import Reference, Tiles
 from spotter.recognition.view import View, view_of
-from spotter.recognition.voting import Candidate, consensus
+from spotter.recognition.voting import Candidate, Singles, consensus
 
 TILE_NOISE = 0.4
 """Pixels of its level by which a well aligned tile may be off."""
@@ -23,7 +24,9 @@ _RANSAC_PIXELS = 0.005  # Of the frame's long side.
 LEAST_ZOOM = 0.8  # Frame pixels to a tile's pixel; with fewer, the frame cannot show what the tile holds.
 _MOST_TILES = 1500  # Beyond this many in view, a coarser level says as much.
 _RINGS = (1.2, 3, 7, math.inf)  # Tiles beyond those already aligned to which each round reaches.
+_BLANK = 0.12  # With less of a tile's contrast than this, the frame is blank there and says nothing.
 _RING_TILES = 24
+_FEW_ANCHORS, _NEAR_SEED = 3, 0.15
 _SHARP = 0.85  # Below this identity, the frame may be more blurred than the tiles.
 _WORTH_BLURRING = 0.05  # What blurred tiles must gain in identity, since they tell pages apart less well.
 _FEWEST_TILES = 30  # That a coarser level must leave in view.
@@ -37,6 +40,15 @@ def register(
     poses, anchors = (_by_consensus if candidate.rows[0, 5:].any() else _by_ransac)(candidate, page, frame)
     starts = [_start(finest_tiles(page, pose, frame, hidden), pose, anchors, frame) for pose in poses]
     best = max(starts, key=_Start.merit, default=None)
+    if (
+        best is not None
+        and best.merit() < _HOPELESS
+        and len(anchors) >= _FEW_ANCHORS
+        and candidate.rows[0, 5:].any()
+    ):
+        # On crumpled paper no smooth pose fits matches that lie far apart, but each holds near itself.
+        pose, anchors = _by_seed(candidate)
+        best = _start(finest_tiles(page, pose, frame, hidden), pose, anchors, frame)
     if best is None or best.merit() < _HOPELESS:
         return None
     if best.clarity() < _SHARP:
@@ -64,19 +76,35 @@ def aligned(found: Floats) -> NDArray[np.bool_]:
     return (found[:, LIKENESS] > 0.55) & ((found[:, IDENTITY] > 0.55) | (found[:, LIKENESS] > 0.9))
 
 
+def _success(found: Floats) -> tuple[int, int]:
+    """How many tiles that could tell were aligned, and out of how many."""
+    distinct = (found[:, DETAIL] >= DISTINCT) & (found[:, SEEN_DETAIL] > _BLANK * found[:, DETAIL])
+    return int(np.count_nonzero(aligned(found) & distinct)), int(np.count_nonzero(distinct))
+
+
 def _by_consensus(candidate: Candidate, page: Reference, _frame: Pyramid) -> tuple[list[Pose], Floats]:
     """Poses that hold near the matches that agree, and where on the page those are."""
     rows, direct = consensus(candidate)
     points = np.zeros((len(rows), 7))
     points[:, :4], points[:, 4], points[:, 6] = rows[:, :4], rows[:, 4], rows[:, 4]
-    mean, h = rows[:direct].sum(axis=0, dtype=float) / direct, np.eye(3)
-    h[:2, :2] = mean[5:].reshape(2, 2)
-    h[:2, 2] = mean[2:4] - h[:2, :2] @ mean[:2]
-    flat = refit(Pose(h), points[:direct], page.size, _MATCH_NOISE, bend=False)
+    flat = refit(_affine(rows[:direct]), points[:direct], page.size, _MATCH_NOISE, bend=False)
     flat = refit(flat, points, page.size, _MATCH_NOISE, bend=False)
     # Matches off the homography may be a fold, or rows of a table mistaken for each other. Try both.
     bent = refit(flat, points, page.size, _MATCH_NOISE)
     return [flat] if bent.bend is None else [flat, bent], points[:, :2]
+
+
+def _by_seed(candidate: Candidate) -> tuple[Pose, Floats]:
+    rows, direct = consensus(candidate)
+    near = rows[:direct][np.abs(rows[:direct, :2] - rows[0, :2]).sum(axis=1) < _NEAR_SEED]
+    return _affine(near), near[:, :2].astype(float)
+
+
+def _affine(rows: Singles) -> Pose:
+    mean, h = rows.sum(axis=0, dtype=float) / len(rows), np.eye(3)
+    h[:2, :2] = mean[5:].reshape(2, 2)
+    h[:2, 2] = mean[2:4] - h[:2, :2] @ mean[:2]
+    return Pose(h)
 
 
 def _by_ransac(candidate: Candidate, _page: Reference, frame: Pyramid) -> tuple[list[Pose], Floats]:
@@ -106,7 +134,8 @@ class _Start:
     found: Floats
 
     def merit(self) -> float:
-        return float(np.count_nonzero(aligned(self.found)) / max(len(self.found), 3))
+        gained, tried = _success(self.found)
+        return gained / max(tried, 3)
 
     def clarity(self) -> float:
         return float(np.sort(self.found[:, IDENTITY])[len(self.found) * 2 // 3]) if len(self.found) else 0.0
@@ -136,7 +165,7 @@ def _grow(start: _Start, page: Reference, frame: Pyramid, hidden: Gray | None) -
         )
         found = align(view, ring, pose, frame, reach=REACH)
         good = aligned(found)
-        tried, gained = tried + len(found), gained + np.count_nonzero(good)
+        gained, tried = np.add((gained, tried), _success(found))
         if tried >= _RING_TILES and gained < _HOPELESS * tried:
             return None
         if good.any():

@@ -10,14 +10,15 @@ from spotter.recognition.confirmation import Survey
 from spotter.recognition.evidence import DISTINCT, HIDDEN, weigh
 from spotter.recognition.fitting import refit
 from spotter.recognition.pose import Floats, Pose, invert
-from spotter.recognition.reference import Reference, Tiles
+from spotter.recognition.reference import TILE, Reference, Tiles
 from spotter.recognition.registration import TILE_NOISE, aligned
-from spotter.recognition.view import View, view_of
+from spotter.recognition.view import view_of
 
 DECISIVE = 0.25
 """The lead that settles a rivalry: half of what one tile gives that is plainly on one page alone."""
 
-_SAME = 0.9  # The identity of two scans of one tile.
+_SAME = 0.86  # The identity of two scans of one tile, as a share of what is usual between the two pages.
+_ONLY_HERE = 0.6  # A smaller difference may be only one of resolution, so its presence proves nothing.
 _MOST_MARKS = 64
 
 
@@ -39,15 +40,20 @@ class Marks:
         shared = view_of(tiles, across, ink)
         distinct = tiles.texture[:, 1] >= DISTINCT
         compared = shared.inked[distinct[shared.inked]]
-        # Tiles at or beyond the other page's edge cannot be compared, and are left to confirmation.
+        identity = align(shared, compared, across, ink, reach=2)[:, IDENTITY].clip(0)
+        usual = max(float(np.median(identity)), _SAME) if len(identity) else 1.0
         difference = np.zeros(len(distinct))
-        identity = align(shared, compared, across, ink, reach=2)[:, IDENTITY]
-        difference[compared] = np.where(identity < _SAME, 1 - identity.clip(0), 0)
+        difference[compared] = np.where(identity < _SAME * usual, 1 - identity / usual, 0)
+        # Beyond the other page's edge, all is different. On the edge, nothing can be said.
+        rows, columns = np.divmod(np.arange(len(distinct)), tiles.columns)
+        there = across.to_frame((np.column_stack([columns, rows]) + 0.5) * (TILE * tiles.unit))
+        beyond = np.maximum(-there, there - other.page.size).max(axis=1, initial=0) > TILE * shared.zoom
+        difference[beyond & distinct] = 1
         return cls(own.view.tiles, difference)
 
     def seen(self, pose: Pose, frame: Pyramid, hidden: Gray | None) -> tuple[Floats, Floats]:
         """The alignment of the most different tiles in view, and their differences."""
-        view: View = view_of(self.tiles, pose, frame, hidden)
+        view = view_of(self.tiles, pose, frame, hidden)
         marked = view.inked[self.difference[view.inked] > 0]
         marked = marked[np.argsort(-self.difference[marked], kind="stable")[:_MOST_MARKS]]
         return align(view, marked, pose, frame, reach=REACH // 2), self.difference[marked]
@@ -90,4 +96,5 @@ class Rivalry:
         # A mark scores 1 if it is there and 1 - difference if the other page's tile is: split that evenly.
         likeness = (found[len(standard) :, IDENTITY] / evidence.clarity).clip(1 - difference, 1)
         votes = (likeness - 1 + difference / 2) * difference * (evidence.kinds[len(standard) :] != HIDDEN)
+        votes = np.where(difference < _ONLY_HERE, np.minimum(votes, 0), votes)
         return float(votes[: len(own)].sum() - votes[len(own) :].sum())

@@ -15,7 +15,7 @@ from spotter.recognition.reference import Reference, reference
 from spotter.recognition.registration import finest_tiles, register, rough_pose
 from spotter.recognition.settings import Settings
 from spotter.recognition.spot import PageName, Spot, by_area, new_id
-from spotter.recognition.voting import Ballot, Candidate
+from spotter.recognition.voting import Ballot, Candidate, elsewhere
 
 STRONG = 3.0
 """Votes that are worth confirming at once. Pages that only share a few words seldom get so many."""
@@ -26,6 +26,7 @@ _WEAK = 0.7  # Worth confirming when no pass is left.
 _AMPLE = 8.0  # With fewer, a look-alike might lead by chance, so another pass is taken before the contest.
 _RIVAL = 0.25  # The share of a confirmed page's votes with which another is compared with it.
 _MOST_RIVALS = 64
+_PLACES, _PERFECT = 3, 0.97  # Places on one page that are tried, until one fits this well.
 _RETRY = 1.4  # A page that failed is tried again once its votes have grown so much.
 _STILL_FAILURES, _VIDEO_FAILURES = 12, 3  # Failed confirmations that one frame may cost.
 _SURE_PASSES, _PAPER_PASSES = 2, 5  # Made for further pages: in any case, and while paper is unexplained.
@@ -140,9 +141,17 @@ class Search:
         page, hidden = self._reference(candidate.page), self._query.explained
         if page is None or not self._pages.name(candidate.page):
             return None
-        registered = register(candidate, page, self._frame, hidden)
-        surveyed = survey(page, *registered, self._frame, hidden) if registered else None
-        return surveyed if surveyed and surveyed.confidence >= CONFIRMED else None
+        best, least = None, max(_RIVAL * candidate.score, _WEAK)
+        place: Candidate | None = candidate
+        for _ in range(_PLACES):
+            if place is None or place.score < min(least, candidate.score):
+                break
+            registered = register(place, page, self._frame, hidden)
+            surveyed = survey(page, *registered, self._frame, hidden) if registered else None
+            if surveyed and surveyed.confidence >= CONFIRMED and (not best or surveyed.fit > best.fit):
+                best = surveyed
+            place = elsewhere(place) if not best or best.fit < _PERFECT else None
+        return best
 
     def _unconfirmed(self, candidate: Candidate) -> Finding | None:
         page, name = self._reference(candidate.page), self._pages.name(candidate.page)

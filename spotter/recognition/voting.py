@@ -65,7 +65,7 @@ class Ballot:
     def leaders(self, most: int, least: float = 0) -> Sequence[Candidate]:
         """The best-voted pages, in order."""
         spans, scores = np.empty((len(self._pages), 2), np.int64), np.empty(len(self._pages), np.float32)
-        count = _tally(self._pages, self._rows, self._affine, least, spans, scores)
+        count = _tally(self._pages, self._rows, self._affine, float(least), spans, scores)
         best = np.argsort(-scores[:count], kind="stable")[:most]
         return [
             Candidate(int(self._pages[start]), score, self._rows[start:end])
@@ -76,10 +76,24 @@ class Ballot:
 def consensus(candidate: Candidate) -> tuple[Singles, int]:
     """RANSAC with a sample of one, tried on every match: the rows of the best match, of those that agree
     with it, and of those that agree with them in turn, in that order; and how many the first two are."""
-    rows = np.ascontiguousarray(candidate.rows[:: -(-len(candidate.rows) // _MOST_COMPARED)])
-    order = np.empty(len(rows), np.int64)
+    rows, order = _thinned(candidate)
     direct, connected = _connect(rows, order)
     return rows[order[:connected]], direct
+
+
+def elsewhere(candidate: Candidate) -> Candidate | None:
+    """The matches outside the consensus: a page with a repeated passage fits a view in several places."""
+    rows, order = _thinned(candidate)
+    rest = rows[order[_connect(rows, order)[1] :]]
+    spans, scores = np.empty((1, 2), np.int64), np.empty(1, np.float32)
+    if not _tally(np.zeros(len(rest), np.int64), rest, True, 0.0, spans, scores):
+        return None
+    return Candidate(candidate.page, float(scores[0]), rest)
+
+
+def _thinned(candidate: Candidate) -> tuple[Singles, NDArray[np.int64]]:
+    rows = np.ascontiguousarray(candidate.rows[:: -(-len(candidate.rows) // _MOST_COMPARED)])
+    return rows, np.empty(len(rows), np.int64)
 
 
 @helper
