@@ -12,8 +12,8 @@ from spotter.features.pyramid import Gray, Pyramid
 from spotter.patterns import codes, deep
 from spotter.patterns.layers import without_text
 from spotter.patterns.network import Network
-from spotter.patterns.regions import regions
 from spotter.patterns.patches import Edges, Floats
+from spotter.patterns.regions import regions
 from tools import corpus
 
 SEED = 77  # No benchmark uses it.

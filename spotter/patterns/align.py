@@ -16,7 +16,8 @@ _ANGLES, _TRIED_ANGLES = 90, 3
 _NEARLY = 0.85  # An angle that fits this well, against the best, may yet be the right one.
 _STEPS = 12
 _SETTLED = 0.04  # Pixels of movement.
-_OVERPRINT = 0.2  # Ink darker than expected by this share of the contrast has half the say.
+_OVERPRINT = 0.3  # Ink darker than expected by this share of the contrast has half the say,
+_WORN = 0.5  # and so has ink that is lighter by this share.
 
 
 @helper
@@ -73,9 +74,13 @@ def align(
     reach = 1.5 * np.sqrt((_dot(points[0], points[0]) + _dot(points[1], points[1])) / count)
     for _ in range(_STEPS):
         sample(view, points, shift, turn, seen)
-        strictness = 1 / (_OVERPRINT * gain) if gain > 0 else 0.0
+        unit = 1 / gain if gain > 0 else 0.0
         for k in range(count):
-            weights[k] = 1 / (1 + (max(bias + gain * basis[1, k] - seen[k], 0) * strictness) ** 2)
+            error = (seen[k] - bias) * unit - basis[1, k] * (gain > 0)
+            # Dark points are never too dark: were they discounted, a low guess of the gain would feed on itself.
+            weights[k] = 1 / (
+                1 + (min(error, 0) * basis[1, k] / _OVERPRINT) ** 2 + (max(error, 0) / _WORN) ** 2
+            )
         for i in range(6):
             for k in range(count):
                 weighted[k] = weights[k] * basis[i, k]

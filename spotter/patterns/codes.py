@@ -19,11 +19,12 @@ WORDS = 4  # A code has 256 bits.
 BUCKETS = 1024
 
 _BARED = 900, 400, 200, 80, 40, 20  # The most patches at each level of an ordinary page, without its text,
-_WHOLE = 0, 250, 150, 40  # and of its text, for patterns that are themselves lines of print.
-_SIZES = 26 * 2 ** (
-    np.arange(12) / 4
-)  # A pattern's diameters. Nearly three octaves, so any copy meets 3 levels.
-_EACH_SIZE = 500  # The most patches at one size.
+_WHOLE = 600, 300, 150, 40  # and of its text, for patterns that are themselves lines of print.
+_SIZES = 26 * 2 ** (np.arange(18) / 4)  # Diameters at which a pattern is drawn.
+_PLAIN = (
+    180  # The largest of them, unless it has finer detail. Nearly three octaves: any copy meets 3 levels.
+)
+_EACH_SIZE, _EACH_FINE_SIZE = 500, 1500  # The most patches.
 _TEXT = 6  # Shades by which a level must change for there to have been text.
 
 
@@ -44,7 +45,7 @@ def model() -> Model:
 
 def page_patches(ink: Gray) -> Iterator[tuple[int, Floats, Floats]]:
     """Levels, each with its anchors and their patches."""
-    whole, bared = Pyramid(np.ascontiguousarray(ink)), Pyramid(without_text(ink))
+    whole, bared = Pyramid(ink), Pyramid(without_text(ink))
     sheets = max(ink.size / INK_PIXELS, 1)
     for level, most in enumerate(_BARED):
         if min(ink.shape) >> level < RADIUS:
@@ -52,7 +53,7 @@ def page_patches(ink: Gray) -> Iterator[tuple[int, Floats, Floats]]:
         edges = Edges(bared.level(level))
         anchors = edges.strongest(int(most * sheets))
         yield level, anchors, edges.patches(anchors)
-        if level < len(_WHOLE) and _WHOLE[level]:
+        if level < len(_WHOLE):
             text = Edges(whole.level(level))
             anchors = text.strongest(int(_WHOLE[level] * sheets))
             x, y = anchors[:, :2].T.astype(int)
@@ -87,10 +88,10 @@ class Probes(NamedTuple):
 
 def describe_pattern(pattern: Pattern, buckets: int) -> Probes:
     patches, centres, spans = [], [], []
-    for size in _SIZES:
+    for size in _SIZES[: np.searchsorted(_SIZES, max(_PLAIN, 1.2 * pattern.detail))]:
         image, centre = pattern.drawn(size, 6)
         edges = Edges(image)
-        anchors = edges.all(_EACH_SIZE)
+        anchors = edges.all(_EACH_FINE_SIZE if size > pattern.detail / 2 > 100 else _EACH_SIZE)
         patches.append(edges.patches(anchors))
         back = np.exp(-1j * anchors[:, 2])
         centres.append((centre - anchors[:, 0] - 1j * anchors[:, 1]) * back)

@@ -14,15 +14,22 @@ from spotter.patterns.hit import Place
 from spotter.patterns.pattern import Pattern
 from spotter.patterns.shelf import WORKERS, Columns, Segment
 from spotter.patterns.verify import Verifier
-from spotter.patterns.votes import Candidate, candidates
+from spotter.patterns.votes import Candidate, candidates, neighbours
 
 _REVISION = 1  # Raise it with any change to what is stored for a page.
-LEAST_SCORE = 0.56
-"""Faint copies under text score a little above this, and another stamp of the same design a little below."""
+SURE_SCORE = 0.62
+"""Unless some copy scores this, the pattern is taken to be absent. Chance and look-alikes rarely do."""
+LEAST_SCORE = 0.52
+"""Once the pattern is known to be there, a poorer fit is most likely a damaged copy."""
 _BUCKETS = 2  # For each patch. Its neighbours along the edge fall into others, so few are needed.
-_NEIGHBOURS, _MOST_NEIGHBOURS = 8, 512
+_VOTERS, _MOST_VOTERS = (
+    8,
+    512,
+)  # Of each patch's nearest neighbours. A few rank best, unless there are many copies.
 _PATIENCE = 96  # Failures in a row after which the remaining candidates are not tried.
-_BATCH = 32
+_BATCH = (
+    32  # Candidates tried side by side. It is fixed, so that answers do not depend on the number of cores.
+)
 _SAME_COPY = 0.5  # Poses whose outlines share this much of the smaller show one copy.
 
 
@@ -39,20 +46,22 @@ class Exact:
         self, pattern: Pattern, segments: Sequence[Segment], ink: Callable[[int], Gray]
     ) -> list[Place]:
         probes, search = codes.describe_pattern(pattern, _BUCKETS), _Search(pattern, ink)
-        neighbours, patience = _NEIGHBOURS, _PATIENCE
         with ThreadPoolExecutor(WORKERS) as pool:
+            nearest = neighbours(probes, segments, 4 * _VOTERS, pool)
+            voters, patience = _VOTERS, _PATIENCE
             while True:
                 before = len(search.places())
-                most = 32 * neighbours + 2 * before
-                exhausted = not search.confirm(candidates(probes, segments, neighbours, most), patience, pool)
-                places = search.places()
+                ranked = candidates(probes, segments, nearest[:, :voters], 32 * voters + 2 * before)
+                cut_short, places = search.confirm(ranked, patience, pool), search.places()
                 # The copies found may have crowded others out of each patch's nearest neighbours.
-                if len(places) == before or (exhausted and len(places) < neighbours):
-                    return places
-                if neighbours == _MOST_NEIGHBOURS:
+                if len(places) == before or (len(places) < voters and not cut_short):
+                    return places if any(place.score >= SURE_SCORE for place in places) else []
+                if voters == _MOST_VOTERS:
                     done = np.array([place.digest for place in places], np.uint64)
                     segments = [segment.without(done) for segment in segments]
-                neighbours, patience = min(4 * neighbours, _MOST_NEIGHBOURS), _BATCH
+                if voters == nearest.shape[1]:
+                    nearest = neighbours(probes, segments, _MOST_VOTERS, pool)
+                voters, patience = min(4 * voters, _MOST_VOTERS), _BATCH
 
 
 class _Search:

@@ -76,9 +76,10 @@ class Finder:
                     self._pages, lambda digest: self._method.describe(ink(digest)), progress
                 )
                 self._snapshot = snapshot
+            places = self._method.search(sought, self._segments, ink)
             hits = [
                 Hit(*name, place.score, place.box, place.angle)
-                for place in self._method.search(sought, self._segments, ink)
+                for place in places
                 for page in self._pages[place.digest]
                 if (name := snapshot.name(page))
             ]

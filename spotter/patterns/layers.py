@@ -3,16 +3,22 @@
 import cv2
 import numpy as np
 
-from spotter.features.pyramid import Gray
+from spotter.features.kernel import kernel
+from spotter.features.pyramid import Gray, frozen
 
 _STROKE = 7  # Half the height, in pixels of ink, of a straight stroke that is too tall for a letter.
 _LONGEST = 10  # Half the length beyond which a curve would no longer pass for straight.
 _COLUMN = 8  # Lines of text are found in columns this wide.
-_LINE = 13  # Columns in the shortest line of running text: 25 mm, so that a logo's own name stays.
+LINE = 104
+"""The shortest line of running text, in pixels: 25 mm, so that a logo's own name stays."""
 _TEXT_INK = 12  # The mean darkness of the palest line of text.
+_LIFTED = 40  # Shades by which lifting lightens a letter.
+_MARK = (
+    0.3  # With less than this share of its ink left, a cutting is all text, and the text is what is sought.
+)
 
 
-def _strokes() -> list[Gray]:
+def _segments() -> list[Gray]:
     """Line segments in all directions but that of the text, whose serifs join up."""
     segments = []
     for angle in np.radians(np.linspace(30, 150, 9)):
@@ -23,20 +29,51 @@ def _strokes() -> list[Gray]:
     return segments
 
 
-_SEGMENTS = _strokes()
+_SEGMENTS = _segments()
 
 
 def without_text(ink: Gray) -> Gray:
     """The page with only long strokes and solid areas left wherever there is a line of small print."""
-    height, width = ink.shape
-    strokes = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, _SEGMENTS[0])
+    ink = frozen(ink)
+    strokes = np.asarray(cv2.morphologyEx(ink, cv2.MORPH_CLOSE, _SEGMENTS[0]), np.uint8)
     for segment in _SEGMENTS[1:]:
         cv2.min(strokes, cv2.morphologyEx(ink, cv2.MORPH_CLOSE, segment), dst=strokes)
-    columns = max(width // _COLUMN, 1)
-    small = cv2.subtract(strokes, ink)[:, : columns * _COLUMN]
-    lines = cv2.blur(cv2.resize(small, (columns, height), interpolation=cv2.INTER_AREA), (3, 3))
+    lines = cv2.blur(_small_print(ink, strokes), (3, 3))
     lines = cv2.morphologyEx(lines, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
-    lines = cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, _LINE), np.uint8))
-    text = cv2.dilate((lines > _TEXT_INK).astype(np.uint8), np.ones((5, 3), np.uint8))
-    text = cv2.resize(text, (width, height), interpolation=cv2.INTER_NEAREST)
-    return np.asarray(cv2.copyTo(strokes, text, ink.copy()), np.uint8)
+    lines = cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, LINE // _COLUMN), np.uint8))
+    _restore(ink, np.asarray(cv2.dilate(lines, np.ones((5, 3), np.uint8)), np.uint8), strokes)
+    return strokes
+
+
+def overprint(cutting: Gray) -> Gray | None:
+    """255 on the text, for a piece of a page where lines of it run across a mark and out at the sides."""
+    bared = without_text(np.pad(cutting, ((0, 0), (LINE, LINE)), "symmetric"))[:, LINE:-LINE]
+    text = bared.astype(int) - cutting > _LIFTED
+    crossing = np.count_nonzero(np.c_[text[:, :_COLUMN], text[:, -_COLUMN:]].any(axis=1))
+    if crossing < 2 * _STROKE or np.count_nonzero(bared < 128) < _MARK * np.count_nonzero(cutting < 128):
+        return None
+    return np.asarray(cv2.dilate(text * np.uint8(255), np.ones((5, 5), np.uint8)), np.uint8)
+
+
+@kernel
+def _small_print(ink: Gray, strokes: Gray) -> Gray:
+    """The mean darkness, in each column, of the ink that is no long stroke."""
+    out = np.zeros((ink.shape[0], ink.shape[1] // _COLUMN + 1), np.uint8)
+    for y in range(ink.shape[0]):
+        light, dark = strokes[y], ink[y]
+        for column in range(ink.shape[1] // _COLUMN):
+            total = 0
+            for x in range(_COLUMN):
+                at = np.uint64(column * _COLUMN + x)
+                total += np.uint8(max(light[at], dark[at]) - dark[at])
+            out[y, column] = total // _COLUMN
+    return out
+
+
+@kernel
+def _restore(ink: Gray, lines: Gray, strokes: Gray) -> None:
+    """Put all the ink back wherever there is no line of text."""
+    for y in range(ink.shape[0]):
+        out, whole, line = strokes[y], ink[y], lines[y]
+        for x in range(ink.shape[1]):
+            out[x] = out[x] if line[x // _COLUMN] > _TEXT_INK else whole[x]

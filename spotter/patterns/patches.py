@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.kernel import kernel
+from spotter.features.kernel import helper, kernel
 from spotter.features.pyramid import Gray
 
 Floats = NDArray[np.float32]
@@ -20,6 +20,7 @@ _BLUR = 1.4  # Hides half the step between samples, and between one size of the 
 _FAINTEST = (
     4.0  # The least slope of an edge, in shades a pixel: a pale hairline is above it, paper grain below.
 )
+_NEARLY_STEEPEST = 0.6  # Of the steepest slope nearby. Wear can make such an edge the strongest.
 _SPACING = 8  # Pixels from one of a page's patches to the next.
 
 
@@ -34,29 +35,29 @@ SAMPLES = _spiral(112)
 
 
 class Edges:
-    """One level of a picture, blurred, with its slopes."""
+    """One level of a picture, blurred."""
 
     def __init__(self, image: Gray) -> None:
         self.blurred = np.asarray(cv2.GaussianBlur(image, (7, 7), _BLUR), np.uint8)
-        self.dx, self.dy = (np.asarray(d, np.int16) for d in cv2.spatialGradient(self.blurred))
 
     def strongest(self, most: int) -> Floats:
         """Rows of x, y and direction, spread further apart until there are at most so many."""
         spacing = _SPACING
-        while len(anchors := _peaks(self.dx, self.dy, spacing)) > most:
-            spacing += 2
+        while len(anchors := _peaks(self.blurred, spacing)) > most:
+            spacing = int(spacing * (len(anchors) / most) ** 0.7) + 1
         return anchors
 
     def all(self, most: int) -> Floats:
         """Rows of x, y and direction, wherever a worn copy's strongest edges are likeliest to lie."""
-        slope = cv2.magnitude(self.dx.astype(np.float32), self.dy.astype(np.float32))
-        share = slope / np.maximum(cv2.dilate(slope, np.ones((5, 5), np.uint8)), 8 * _FAINTEST)
-        y, x = np.nonzero(
-            (share > 0.6) & (cv2.Canny(self.dx, self.dy, 8 * _FAINTEST, 8 * _FAINTEST, L2gradient=True) > 0)
-        )
+        dx, dy = cv2.spatialGradient(self.blurred)
+        least = 8 * _FAINTEST  # Sobel's gain is 8.
+        slope = cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32))
+        share = slope / np.maximum(cv2.dilate(slope, np.ones((5, 5), np.uint8)), least)
+        y, x = np.nonzero((share > _NEARLY_STEEPEST) & (cv2.Canny(dx, dy, least, least, L2gradient=True) > 0))
+        # When there are too many, every other pixel goes first.
         best = np.argsort(-share[y, x] - 0.3 * ((x + y) & 1), kind="stable")[:most]
         x, y = x[best], y[best]
-        return np.column_stack([x, y, np.arctan2(self.dy[y, x], self.dx[y, x])]).astype(np.float32)
+        return np.column_stack([x, y, np.arctan2(dy[y, x], dx[y, x])]).astype(np.float32)
 
     def patches(self, anchors: Floats) -> Floats:
         """One row of samples for each anchor, with no mean and of unit length."""
@@ -65,36 +66,41 @@ class Edges:
         return out
 
 
+@helper
+def _steepness(image: Gray, x: int, y: int) -> int:
+    """The square of twice the slope."""
+    dx, dy = np.int64(image[y, x + 1]) - image[y, x - 1], np.int64(image[y + 1, x]) - image[y - 1, x]
+    return dx * dx + dy * dy  # type: ignore[return-value]
+
+
 @kernel
-def _peaks(dx: NDArray[np.int16], dy: NDArray[np.int16], spacing: int) -> Floats:
-    """The steepest pixel of each square, unless it is faint or a steeper one lies just over the border."""
-    rows, columns = dx.shape[0] // spacing, dx.shape[1] // spacing
-    out, count = np.empty((rows * columns, 3), np.float32), 0
-    steepest = np.empty(dx.shape[1], np.int32)
-    for row in range(rows):
-        for x in range(dx.shape[1]):
-            steepest[x] = 0
-        for y in range(row * spacing, (row + 1) * spacing):
-            across, down = dx[y], dy[y]
-            for x in range(dx.shape[1]):
-                steepest[x] = max(steepest[x], np.int32(across[x] * across[x] + down[x] * down[x]))
-        for column in range(columns):
-            x = column * spacing
-            for other in range(x + 1, x + spacing):
-                x = other if steepest[other] > steepest[x] else x
-            if steepest[x] < (8 * _FAINTEST) ** 2:  # Sobel's gain is 8.
+def _peaks(image: Gray, spacing: int) -> Floats:
+    """The steepest pixel of each square, unless it is faint or the crest lies just over the border."""
+    height, width = image.shape[0] - 4, image.shape[1] - 4
+    out, count = np.empty(((height // spacing + 1) * (width // spacing + 1), 3), np.float32), 0
+    steepest = np.zeros(width, np.int32)  # Of each column of a row of squares: steepness << 10 | its row.
+    for top in range(0, height, spacing):
+        for down in range(min(spacing, height - top, 1024)):
+            y = top + down + 2
+            above, left, right, below = image[y - 1, 2:], image[y, 1:], image[y, 3:], image[y + 1, 2:]
+            for x in range(width):
+                dx, dy = np.int32(np.int32(right[x]) - left[x]), np.int32(np.int32(below[x]) - above[x])
+                steepest[x] = max(steepest[x], np.int32((dx * dx + dy * dy) << 10 | down))
+        for start in range(0, width, spacing):
+            best = 0
+            for x in range(start, min(start + spacing, width)):
+                best, steepest[x] = max(best, np.int64(steepest[x]) << 20 | x), 0
+            x, y, peak = (best & 0xFFFFF) + 2, top + (best >> 20 & 1023) + 2, best >> 30
+            if peak < (2 * _FAINTEST) ** 2:
                 continue
-            y = row * spacing
-            while dx[y, x] * dx[y, x] + dy[y, x] * dy[y, x] < steepest[x]:
-                y += 1
-            slope = math.sqrt(steepest[x])
-            u, v = round(dx[y, x] / slope), round(dy[y, x] / slope)
-            crest = 0 < x < dx.shape[1] - 1 and 0 < y < dx.shape[0] - 1
-            for side in (-1, 1):
-                j, i = y + side * v, x + side * u
-                crest = crest and dx[j, i] * dx[j, i] + dy[j, i] * dy[j, i] <= 1.2 * steepest[x]
-            if crest:
-                out[count, 0], out[count, 1], out[count, 2] = x, y, math.atan2(dy[y, x], dx[y, x])
+            across, along = 0.0, 0.0
+            for k in range(-1, 2):  # Sobel, for a steadier direction.
+                across += (2 - abs(k)) * (float(image[y + k, x + 1]) - image[y + k, x - 1])
+                along += (2 - abs(k)) * (float(image[y + 1, x + k]) - image[y - 1, x + k])
+            slope = math.sqrt(across * across + along * along) + 1e-6
+            u, v = round(across / slope), round(along / slope)
+            if max(_steepness(image, x + u, y + v), _steepness(image, x - u, y - v)) <= 1.2 * peak:
+                out[count, 0], out[count, 1], out[count, 2] = x, y, math.atan2(along, across)
                 count += 1
     return out[:count]
 

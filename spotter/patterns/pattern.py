@@ -1,5 +1,7 @@
 """The thing sought: a picture trimmed to its ink, which can be drawn at any size."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,9 +9,12 @@ from numpy.typing import NDArray
 from spotter.errors import SpotterError
 from spotter.features.pyramid import Gray
 from spotter.patterns.hit import Box
+from spotter.patterns.layers import overprint
 
 _LARGEST = 640  # Pixels across; nothing is compared in more detail.
 _SMALLEST = 12
+_DETAILS = 128, 181.1, 256, 362.1, 512
+_SHOWING = 0.7  # A share of all the edges.
 _CONTRAST = 20  # Shades from paper to ink, below which a picture is blank.
 _INK = 0.25  # The share of that contrast from which a pixel is ink.
 _DUST = 0.004  # The share of all the ink below which a lone blot is dust.
@@ -21,23 +26,47 @@ class Pattern:
 
     def __init__(self, picture: Gray) -> None:
         self.image, points, self.paper = _trimmed(picture)
+        self._overprint = overprint(self.image)
         (x, y), radius = cv2.minEnclosingCircle(points)
         self._centre, self._diameter = complex(x, y), 2 * radius + 1
         hull = cv2.convexHull(points)[:, 0]
         self.hull: NDArray[np.complex128] = (hull[:, 0] + 1j * hull[:, 1] - self._centre) / self._diameter
 
+    @cached_property
+    def detail(self) -> float:
+        """The least diameter, in pixels, at which most of its edges show. Small print needs a large one."""
+
+        def edges(size: float) -> float:
+            image = cv2.GaussianBlur(self.drawn(size, 2)[0], (5, 5), 1)
+            return float(np.hypot(*cv2.spatialGradient(image)).sum() / size)
+
+        if self._overprint is not None:  # The fine print is not its own.
+            return _DETAILS[0]
+        sizes = [size for size in _DETAILS if size < 1.2 * self._diameter] or [_DETAILS[0]]
+        most = edges(sizes[-1])
+        return next(size for size in sizes if edges(size) >= _SHOWING * most)
+
     def drawn(self, size: float, margin: int) -> tuple[Gray, complex]:
         """A picture with that diameter and margin, and the pixel where its centre lies."""
-        height, width = self.image.shape
+        return self._drawn(self.image, self.paper, size, margin)
+
+    def trust(self, size: float, margin: int) -> NDArray[np.float32] | float:
+        """For each pixel of `drawn`, from 1 down to 0 where text was printed over the pattern itself."""
+        if self._overprint is None:
+            return 1.0
+        return 1 - self._drawn(self._overprint, 0, size, margin)[0] / np.float32(255)
+
+    def _drawn(self, image: Gray, around: int | None, size: float, margin: int) -> tuple[Gray, complex]:
+        height, width = image.shape
         scale = size / self._diameter
         shape = max(round(width * scale), 1), max(round(height * scale), 1)
-        image = cv2.resize(self.image, shape, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+        image = cv2.resize(image, shape, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
         # Resizing goes to whole pixels; this warp takes up the remainder, so that the size is exact.
         x, y = width * scale / shape[0], height * scale / shape[1]
         stretch = np.array([[x, 0, margin + (x - 1) / 2], [0, y, margin + (y - 1) / 2]])
-        border = cv2.BORDER_REPLICATE if self.paper is None else cv2.BORDER_CONSTANT
+        border = cv2.BORDER_REPLICATE if around is None else cv2.BORDER_CONSTANT
         whole = shape[0] + 2 * margin, shape[1] + 2 * margin
-        image = cv2.warpAffine(image, stretch, whole, borderMode=border, borderValue=self.paper or 0)
+        image = cv2.warpAffine(image, stretch, whole, borderMode=border, borderValue=around or 0)
         return np.asarray(image, np.uint8), (self._centre + 0.5 + 0.5j) * scale + (margin - 0.5) * (1 + 1j)
 
     def box(self, centre: complex, span: complex, shape: tuple[int, ...]) -> Box:

@@ -11,6 +11,7 @@ EXTRA = 0.05
 """The weight of ink that the pattern does not have. Overprinting only ever adds ink, so it is low."""
 _TILES = 8  # Along the longer side.
 _WORST = 0.25  # The share of the pattern that fits worst is half the score: look-alikes differ in one part.
+_RUBBED = 0.2  # So much of the pattern may be missing, with nothing in its place, without being that part.
 _SATURATED = 0.06  # The squared slope beyond which edges count alike, whether a stamp is pale or heavy there.
 _OVERPRINT = 0.15  # Ink darker than expected by this share of the contrast has half the weight.
 _FAINTEST = 8  # Shades from paper to ink.
@@ -24,16 +25,20 @@ def score(view: Gray, shades: Floats, darkest: Floats, weights: Floats) -> float
     if not gain > _FAINTEST:
         return 0.0
     sums = _compare(view, shades, darkest, weights, np.float32(1 / gain), np.float32(bias))
-    fits, product, expected, seen = np.empty(len(sums)), 0.0, 1e-9, 1e-9
+    product, expected, seen, missing = 0.0, 1e-9, 1e-9, 1e-9
+    for tile in sums:
+        product, expected, seen = product + tile[0], expected + tile[1], seen + tile[2]
+        missing += max(tile[1] - tile[2], 0)
+    forgiven = min(_RUBBED * expected / missing, 1)
+    fits, worst, share = np.empty(len(sums)), 0.0, _WORST * (expected - forgiven * missing)
+    for n, tile in enumerate(sums):
+        tile[1] -= forgiven * max(tile[1] - tile[2], 0)
+        fits[n] = tile[0] / np.sqrt(tile[1] * max(tile[2], _PALEST * tile[1]) + 1e-9)
     for n in range(len(sums)):
-        fits[n] = sums[n, 0] / np.sqrt(sums[n, 1] * max(sums[n, 2], _PALEST * sums[n, 1]) + 1e-9)
-        product, expected, seen = product + sums[n, 0], expected + sums[n, 1], seen + sums[n, 2]
-    worst = 0.0
-    for n in range(len(sums)):
-        room = _WORST * expected
+        room = share
         for other in range(len(sums)):
             room -= sums[other, 1] * (fits[other] < fits[n] or (fits[other] == fits[n] and other < n))
-        worst += fits[n] * min(max(room, 0), sums[n, 1]) / (_WORST * expected)
+        worst += fits[n] * min(max(room, 0), sums[n, 1]) / (share + 1e-9)
     return (max(product / np.sqrt(expected * seen), 0) + max(worst, 0)) / 2
 
 

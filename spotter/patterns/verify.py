@@ -7,11 +7,14 @@ import numpy as np
 
 from spotter.features.pyramid import Gray, Pyramid
 from spotter.patterns.align import align, likely_turns
+from spotter.patterns.layers import LINE, without_text
 from spotter.patterns.pattern import Pattern
 from spotter.patterns.score import EXTRA, score
 
-_COARSE, _FINE = 48, 136  # Diameters at which a pose is first tried, and at most finally judged.
+_COARSE, _FINE = 48, 128  # Diameters at which a pose is first tried, and judged unless there is finer detail.
 _SMALLEST = 20  # Pixels of ink across, below which anything resembles anything.
+_LEGIBLE = 44  # Below this many, letters fit by chance ever better, and scores are discounted.
+_NEAR_MISS = 0.35, 0.6  # Scores that earn a second look, without the running text.
 _MARGIN = 8
 _POINTS = 5  # For aligning, for each pixel of the diameter.
 _BLUR = 0.7  # Of a view, so that half a pixel of misfit does little harm.
@@ -34,7 +37,9 @@ class _Template:
         if pattern.paper is not None:
             cv2.dilate(inside, np.ones((7, 7), np.uint8), dst=inside)
         near = cv2.dilate((slope > 0.15 * slope.max()).astype(np.uint8), np.ones((3, 3), np.uint8)) & inside
-        self.weights = np.where(near, 1, EXTRA * inside).astype(np.float32)
+        self.weights = (np.where(near, 1, EXTRA * inside) * pattern.trust(size, _MARGIN) ** 2).astype(
+            np.float32
+        )
         self.darkest = np.asarray(cv2.erode(self.shades, np.ones((3, 3), np.uint8)), np.float32)
         y, x = np.nonzero(near if near.any() else inside)
         some = np.random.default_rng(0).permutation(len(x))[: int(_POINTS * size)]
@@ -56,7 +61,15 @@ class Verifier:
         """The score and the pose of the best fit near a pose."""
         if not _SMALLEST <= abs(span) <= 2 * max(ink.shape):
             return 0, centre, span
-        around = _Surroundings(ink, centre, abs(span))
+        best = self._fit(_Surroundings(ink, centre, abs(span)), centre, span)
+        if (
+            _NEAR_MISS[0] < best[0] < _NEAR_MISS[1] and abs(span) < _FINE
+        ):  # Small, pale and under text, perhaps.
+            again = self._fit(_Surroundings(ink, centre, abs(span), bare=True), centre, span)
+            best = max(best, again, key=lambda each: each[0])
+        return best
+
+    def _fit(self, around: "_Surroundings", centre: complex, span: complex) -> tuple[float, complex, complex]:
         coarse = self._template(min(abs(span), _COARSE))
         side = int(coarse.size) + 2 * _MARGIN
         middle = (side - 1) / 2 * (1 + 1j)
@@ -73,14 +86,16 @@ class Verifier:
     def _judge(
         self, around: "_Surroundings", centre: complex, span: complex
     ) -> tuple[float, complex, complex]:
-        fine = self._template(min(abs(span), _FINE))
+        for size in sorted({min(abs(span), limit) for limit in (_FINE, self._pattern.detail)}):
+            fine = self._template(size)
+            view = around.view(centre, span / fine.size, fine.centre, fine.shape)
+            shift, turn = align(view, fine.points, fine.basis, fine.centre, 1 + 0j)
+            centre, span = centre + (shift - fine.centre) * span / fine.size, span * turn
+            if not (0.8 < abs(turn) < 1.25 and abs(span) >= _SMALLEST):
+                return 0, centre, span
         view = around.view(centre, span / fine.size, fine.centre, fine.shape)
-        shift, turn = align(view, fine.points, fine.basis, fine.centre, 1 + 0j)
-        centre, span = centre + (shift - fine.centre) * span / fine.size, span * turn
-        if not (0.8 < abs(turn) < 1.25 and abs(span) >= _SMALLEST):
-            return 0, centre, span
-        view = around.view(centre, span / fine.size, fine.centre, fine.shape)
-        return score(view, fine.shades, fine.darkest, fine.weights), centre, span
+        legible = min(abs(span) / _LEGIBLE, 1) ** 0.6
+        return legible * score(view, fine.shades, fine.darkest, fine.weights), centre, span
 
     def _template(self, size: float) -> _Template:
         step = math.floor(4 * math.log2(size))
@@ -92,16 +107,17 @@ class Verifier:
 class _Surroundings:
     """The part of a page around a candidate, and its halvings."""
 
-    def __init__(self, ink: Gray, centre: complex, diameter: float) -> None:
-        reach = 0.8 * diameter + _MARGIN
+    def __init__(self, ink: Gray, centre: complex, diameter: float, bare: bool = False) -> None:
+        reach = 0.8 * diameter + _MARGIN + bare * LINE / 2
         left, top = (
             int(min(max(at - reach, 0), side - 1))
             for at, side in ((centre.real, ink.shape[1]), (centre.imag, ink.shape[0]))
         )
         self._corner = complex(left, top)
-        self._pyramid = Pyramid(
-            ink[top : max(int(centre.imag + reach), top + 1), left : max(int(centre.real + reach), left + 1)]
-        )
+        part = ink[
+            top : max(int(centre.imag + reach), top + 1), left : max(int(centre.real + reach), left + 1)
+        ]
+        self._pyramid = Pyramid(without_text(part) if bare else part)
 
     def view(self, centre: complex, step: complex, at: complex, shape: tuple[int, ...]) -> Gray:
         """The blurred picture whose pixel p shows the page's pixel centre + step * (p - at)."""

@@ -1,6 +1,7 @@
 """From a pattern's codes to the likeliest poses in a library. One match gives a whole pose; votes rank them."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from spotter.features.kernel import kernel, popcount
 from spotter.patterns.codes import BUCKETS, WORDS, Probes
-from spotter.patterns.shelf import Segment
+from spotter.patterns.shelf import WORKERS, Segment
 
 _FARTHEST = 72  # Bits of 256 in which a true match can differ.
 _CLOSE = 40  # A match closer than this counts a little even among equals, as on a letterhead's many pages.
@@ -28,20 +29,39 @@ class Candidate(NamedTuple):
     votes: float
 
 
-def candidates(probes: Probes, segments: Sequence[Segment], neighbours: int, most: int) -> list[Candidate]:
-    """The best poses that each probe's nearest neighbours vote for, best first."""
-    # Each probe's matches as distance << _ROW_BITS | row, farthest first. Rows count on through the segments.
-    nearest = np.full((len(probes.codes), neighbours), _FARTHEST << _ROW_BITS, np.int64)
+def neighbours(probes: Probes, segments: Sequence[Segment], count: int, pool: Executor) -> NDArray[np.int64]:
+    """Each probe's nearest as distance << _ROW_BITS | row, nearest first. Rows count on through the segments."""
+    nearest = np.full((len(probes.codes), count), _FARTHEST << _ROW_BITS, np.int64)
     order = np.argsort(probes.buckets, axis=None, kind="stable")
     buckets, owners = probes.buckets.ravel()[order], order // probes.buckets.shape[1]
-    firsts = np.cumsum([0] + [len(segment.sheets) for segment in segments])
-    for segment, first in zip(segments, firsts, strict=False):
-        starts = np.searchsorted(segment.columns["buckets"], np.arange(BUCKETS + 1, dtype=np.uint16))
-        codes = segment.columns["codes"]
-        _scan(probes.codes, owners, buckets, codes, starts, segment.sheets, segment.live, first, nearest)
+    bounds = np.arange(BUCKETS + 1, dtype=np.uint16)
+
+    def scan(worker: int) -> None:
+        own = owners // 16 % WORKERS == worker  # No two threads share a probe.
+        for segment, first in zip(segments, _firsts(segments), strict=False):
+            table = (
+                segment.columns["codes"],
+                np.searchsorted(segment.columns["buckets"], bounds),
+                segment.sheets,
+            )
+            _scan(probes.codes, owners[own], buckets[own], *table, segment.live, first, nearest)
+
+    list(pool.map(scan, range(WORKERS)))
+    return np.sort(nearest, axis=1)
+
+
+def _firsts(segments: Sequence[Segment]) -> NDArray[np.int64]:
+    return np.cumsum([0] + [len(segment.sheets) for segment in segments])
+
+
+def candidates(
+    probes: Probes, segments: Sequence[Segment], nearest: NDArray[np.int64], most: int
+) -> list[Candidate]:
+    """The best poses that these neighbours vote for, best first."""
+    firsts = _firsts(segments)
     distances = nearest >> _ROW_BITS
     # A match counts by how far it stands out from the probe's other neighbours: a plain edge matches anything.
-    margins = distances[:, :1] - distances + np.maximum(_CLOSE - distances, 0) // 4
+    margins = distances[:, -1:] - distances + np.maximum(_CLOSE - distances, 0) // 4
     probe, rank = np.nonzero((distances < _FARTHEST) & (margins > 0))
     rows = nearest[probe, rank] & (1 << _ROW_BITS) - 1
     matches = np.sort((rows << 7 | 127 - margins[probe, rank]) << _PROBE_BITS | probe)
