@@ -17,7 +17,7 @@ _FRAME_POINTS = 2000
 
 
 class HcEsift(Passes):
-    frame_inches = (8.0, 18.0, 4.0)
+    frame_inches = (4.0, 8.0, 18.0)
     points = option(900, 50, 10_000)
     """Interest points kept on a page."""
     reach = option(4.0, 1.0, 10.0)

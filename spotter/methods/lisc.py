@@ -20,6 +20,8 @@ _LENGTHS = (RINGS * SECTORS, 128)  # Of a shape context and of a SIFT vector.
 _BITS = (32, 64)
 _FARTHEST = (5, 14)  # Hamming distances beyond which the nearest signature is no match.
 _LINE_SHARE, _LINE_WINDOW, _FAINTEST_LINE = 0.3, 16, 20
+_WORTH = (0.3, 1.0)  # Of the farthest match. Any texture has corners whose 32 bits are near some drawing's.
+_FALL_OFF = 2.5  # The log of how much more an exact signature weighs than the farthest.
 _THICKEST_WORD = 18
 _TEXT_SCALE = 0.6  # At the size that keeps lines apart, SIFT would find single letters, which repeat.
 _TEXT_REACH = 4.0
@@ -65,9 +67,10 @@ class Lisc(Passes):
             for kind, (points, vectors) in enumerate(self.vectors(image, frame=True)):
                 rows, distances = trees[kind].nearest(vectors, self.leaves)
                 near = distances <= _FARTHEST[kind]
-                votes.append((points[near], members[kind][rows[near]]))
-            places, matched = map(np.concatenate, zip(*votes, strict=True))
-            return places, matched, np.ones(len(matched))
+                weights = _WORTH[kind] * np.exp(_FALL_OFF * (1 - (distances[near] / _FARTHEST[kind]) ** 2))
+                votes.append((points[near], members[kind][rows[near]], weights))
+            places, matched, weights = map(np.concatenate, zip(*votes, strict=True))
+            return places, matched, weights
 
         return vote
 

@@ -1,5 +1,6 @@
 """A method whose matches have weights, and which looks at a frame in several sizes, one pass for each."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,9 @@ Voter = Callable[[Gray], Votes]
 
 _INK_DPI = 105
 _PLACE_STEPS = 65535
+_USUAL_DPI = 125  # Sizes that put a frame nearest to this are tried first.
 _MOST_ENLARGED = 1.5  # Enlarging a frame further finds only its noise.
+_ALSO_RAN, _CHANCE_VOTES = 4, 1.5  # The page of that rank gets at most so many votes in a pass.
 _PAPER_WINDOW = 5  # In pixels of a quarter-size image: wider than any stroke, narrower than a shadow.
 
 
@@ -30,8 +33,8 @@ class Passes(Columns):
 
     dpi = option(70, 30, 200)
     """Pages are described at this resolution, or what amounts to it for their size of print."""
-    frame_inches: tuple[float, ...] = (7.0, 5.0, 10.0, 14.0, 3.5, 20.0)
-    """How much paper the long side of a frame is taken to span, pass by pass."""
+    frame_inches: tuple[float, ...] = (3.5, 5.0, 7.0, 10.0, 14.0, 20.0)
+    """How much paper the long side of a frame may span: one pass for each."""
 
     def features(self, image: Gray) -> tuple[Points, Arrays]:
         """Where a page's features lie, and the columns to store for them."""
@@ -50,16 +53,17 @@ class Passes(Columns):
     def open(self, parts: Sequence[Part]) -> Index:
         table = join(parts)
         if not len(table["pages"]):
-            return _Opened(table["pages"], np.zeros((0, 2), np.uint16), [], None)
-        sides = [inches * self.dpi for inches in self.frame_inches]
-        return _Opened(table["pages"], column(table, "places", np.uint16, 2), sides, self.voter(table))
+            return _Opened(table["pages"], np.zeros((0, 2), np.uint16), (), self.dpi, None)
+        places = column(table, "places", np.uint16, 2)
+        return _Opened(table["pages"], places, self.frame_inches, self.dpi, self.voter(table))
 
 
 @dataclass(frozen=True)
 class _Opened:
     pages: NDArray[Any]
     places: NDArray[np.uint16]
-    sides: list[float]
+    inches: tuple[float, ...]
+    dpi: int
     vote: Voter | None
 
     def search(self, query: Query) -> Iterator[Matches]:
@@ -67,17 +71,27 @@ class _Opened:
             return
         frame = query.frame
         longest = max(frame.width, frame.height)
-        for side in [side for side in self.sides if side <= _MOST_ENLARGED * longest] or [longest]:
+        likeliest = sorted(self.inches, key=lambda inches: abs(math.log(longest / inches / _USUAL_DPI)))
+        sides = [inches * self.dpi for inches in likeliest if inches * self.dpi <= _MOST_ENLARGED * longest]
+        for side in sides or [longest]:
             image = _with_side(frame, side)
             points, rows, weights = self.vote(image)
             # A desk's texture finds the same few entries again and again, so an entry has one vote in all.
             _, which, hits = np.unique(rows, return_inverse=True, return_counts=True)
+            pages = self.pages[rows].astype(np.int64)
             yield Matches(
-                self.pages[rows].astype(np.int64),
+                pages,
                 (self.places[rows] / _PLACE_STEPS).astype(np.float32),
                 rescaled(points, image, frame.image),
-                (weights / hits[which]).astype(np.float32),
+                above_chance(pages, weights / hits[which]).astype(np.float32),
             )
+
+
+def above_chance(pages: Rows, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Scale a pass down by what its also-rans got, or one at the wrong size would elect a page by luck."""
+    totals = np.sort(np.bincount(np.unique(pages, return_inverse=True)[1], weights))
+    chance = totals[-_ALSO_RAN] if len(totals) >= _ALSO_RAN else 0
+    return weights * _CHANCE_VOTES / max(chance, _CHANCE_VOTES)
 
 
 def _with_side(frame: Pyramid, side: float) -> Gray:

@@ -13,6 +13,7 @@ from spotter.cli import main
 from spotter.features.method import Part, Query
 from spotter.features.pyramid import Pyramid
 from spotter.methods import load
+from spotter.methods.passes import above_chance
 from tests import pages
 
 NAMES = ["lisc", "fusion", "contour", "zigzag", "hc-esift"]
@@ -75,6 +76,15 @@ def test_the_configuration_file_indexes_and_locates(name, tmp_path, capsys):
     (spot,) = json.loads(capsys.readouterr().out)["spots"]
     assert spot["document"] == "1.png"
     assert np.allclose(spot["outline"], [(0, 0, 1), (1, 0, 1), (1, 1, 1), (0, 1, 1)] @ matrix.T, atol=8)
+
+
+def test_a_pass_counts_for_as_much_as_its_leader_stands_out():
+    def totals(votes):
+        voted = np.repeat(np.arange(len(votes)), votes)
+        return np.bincount(voted, above_chance(voted, np.ones(len(voted)))).tolist()
+
+    assert totals([40, 36, 30, 30, 20]) == pytest.approx([2, 1.8, 1.5, 1.5, 1])
+    assert totals([40, 2, 1, 1]) == [40, 2, 1, 1] and totals([40, 30]) == [40, 30]
 
 
 def test_shape_contexts_alone_find_a_drawing_and_ignore_text():

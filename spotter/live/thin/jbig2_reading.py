@@ -113,7 +113,7 @@ def _decode(
     """The MQ decoder. `coded` ends in a marker, which it never reads past."""
     states, likely = np.zeros(1 << 16, np.uint8), np.zeros(1 << 16, np.uint8)
     at, code, spare, span = 0, np.int64(coded[0]) << 8, 8, 1  # The first 15 doublings fill the register.
-    bits, bits_above, same = shape[0, 0], shape[1, 0], 0
+    bits, bits_above, same = shape[0, 0], shape[1, 0], np.int64(0)
     for y in range(_REACH, len(out)):
         here = above = higher = np.int64(0)
         for x in range(_REACH - 4, out.shape[1] - _REACH):
