@@ -26,12 +26,12 @@ DETAIL, SEEN_DETAIL = 9, 10
 """Deviation of the levelled tile, and of the levelled frame as if it were as bright as the tile."""
 LIGHT = 11
 """Brightness of the frame over that of the tile."""
-GRAIN, SEEN_GRAIN = 12, 13
-"""Like the details, but the gradient in the direction in which there is least. Print has some in every
+SEEN_GRAIN = 12
+"""The frame's gradient in the direction in which there is least, scaled likewise. Print has some in every
 direction; the edge of a finger, a shadow or a crease does not."""
-SHADE = 14
+SHADE = 13
 """The tile's mean grey."""
-_COLUMNS = 15
+_COLUMNS = 14
 
 REACH = 4
 """Pixels of a tile's level that a search covers each way: half the distance between lines of text."""
@@ -263,4 +263,4 @@ def _align(
         row[IDENTITY] = (tf - _dot(own_sums, seen_sums) / TILE) / np.sqrt(tt * ff)
         row[LIGHT] = (light + _DARK) / (paper + _DARK)
         row[DETAIL], row[SEEN_DETAIL] = np.sqrt(tt) / TILE, np.sqrt(ff) / TILE / row[LIGHT]
-        row[GRAIN], row[SEEN_GRAIN], row[SHADE] = _grain(grey), _grain(seen) / row[LIGHT], paper
+        row[SEEN_GRAIN], row[SHADE] = _grain(seen) / row[LIGHT], paper

@@ -5,14 +5,14 @@ where this one has its own, so a little of that outweighs a great deal that agre
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from spotter.features.pyramid import Gray, Pyramid
 from spotter.recognition.alignment import DETAIL, IDENTITY, REACH, align
-from spotter.recognition.evidence import ADDED, DISTINCT, MISSING, PRESENT, REPLACED, Evidence, weigh
+from spotter.recognition.evidence import ADDED, DISTINCT, HIDDEN, MISSING, PRESENT, REPLACED, Evidence, weigh
 from spotter.recognition.fitting import refit
 from spotter.recognition.pose import Floats, Pose
 from spotter.recognition.reference import TILE, Reference, Tiles
@@ -30,9 +30,10 @@ _CREASED_TOLERANCE = 0.22  # Crumpled paper defeats the alignment here and there
 _MOST_ADDED = (
     1.2  # Tiles of handwriting for each of print. Beyond that, the page is only a part of what is seen.
 )
+_ALL_REPEAT = 0.75  # A pattern's last tiles have no neighbour to repeat, so this share is as good as all.
 _ROUNDS = 4  # Of following folds, while that still explains more tiles.
 _FOLD_TILES = 48
-_SAMPLED, _REPEAT = 20, 0.8  # Tiles tested for repetition, and the identity that shows it.
+_SAMPLED, _REPEAT = 20, 0.85  # Tiles tested for repetition, and the share of their identity that shows it.
 _BLANK_TILES = 48  # Sampled to see how much has been added to the page.
 
 
@@ -72,13 +73,15 @@ def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gr
     evidence = weigh(np.concatenate([found, align(view, blank, pose, frame, steps=1)]), len(found))
     kinds, present = evidence.kinds[: len(found)], evidence.counts[PRESENT]
     distinct = max(np.count_nonzero(found[:, DETAIL] >= DISTINCT), present)
-    needed = max(min(_FEWEST + 1.5 * (distinct - present) - evidence.counts[MISSING], _ENOUGH), _LEAST_SHARE * distinct)
+    needed = max(
+        min(_FEWEST + 1.5 * (distinct - present) - evidence.counts[MISSING], _ENOUGH), _LEAST_SHARE * distinct
+    )
     added = np.count_nonzero(evidence.kinds[len(found) :] == ADDED) * len(view.blank) / max(len(blank), 1)
     # Print that is gone from one place and has appeared in another has been set differently.
-    conflicts = _clustered(view.inked[kinds == REPLACED], tiles) + min(
-        _clustered(view.inked[kinds == MISSING], tiles), added
+    conflicts = _clustered(kinds, REPLACED, view) + min(_clustered(kinds, MISSING, view), added)
+    telling = present * _uniqueness(
+        view.inked[kinds == PRESENT], found[kinds == PRESENT, IDENTITY], view, pose, frame
     )
-    telling = present * _uniqueness(page, view, view.inked[kinds == PRESENT])
     tolerated = min(_TOLERANCE + 4 * evidence.creasing, _CREASED_TOLERANCE) * max(telling, 1)
     overgrown = added / (_MOST_ADDED * max(np.count_nonzero(aligned(found)), present, 1))
     return Survey(
@@ -109,23 +112,25 @@ def _follow_folds(page: Reference, pose: Pose, view: View, frame: Pyramid) -> tu
     return pose, found
 
 
-def _uniqueness(page: Reference, view: View, present: Indices) -> float:
-    """The share of these tiles that do not recur beside themselves. Dot leaders and hatching fit any page
-    that has them, in many places."""
-    some, tiles = present[:: len(present) // _SAMPLED + 1], view.tiles
-    shifted = np.array([[page.size[0], 0, TILE * 2**tiles.level - 0.5], [0, page.size[1], -0.5], [0, 0, 1]])
-    sharp = replace(view, tiles=page.tiles(tiles.level), zoom=2.0**tiles.level)
-    repeats = align(sharp, some, Pose(shifted), page.ink, reach=REACH + 1, steps=2)[:, IDENTITY] > _REPEAT
-    return 1 - np.count_nonzero(repeats) / max(len(some), 1)
+def _uniqueness(present: Indices, identities: Floats, view: View, pose: Pose, frame: Pyramid) -> float:
+    """The share of these tiles that do not fit as well a tile's width away. Dot leaders and hatching fit any
+    page that has them, in many places."""
+    every = len(present) // _SAMPLED + 1
+    aside = Pose(pose.homography @ [[1, 0, TILE * view.tiles.unit[0]], [0, 1, 0], [0, 0, 1]], pose.bend)
+    again = align(view, present[::every], aside, frame, reach=REACH + 1, steps=2)[:, IDENTITY]
+    repeats = np.count_nonzero(again > _REPEAT * np.maximum(identities[::every], 0.7)) / max(len(again), 1)
+    return max(1 - repeats / _ALL_REPEAT, 0)
 
 
-def _clustered(which: Indices, tiles: Tiles) -> int:
-    """How many of these tiles touch two others. Alone, one is more likely a speck or a slip of the alignment."""
+def _clustered(kinds: Indices, kind: int, view: View) -> int:
+    """How many tiles of a kind touch two more of it. Alone, one is more likely a speck or a slip of the
+    alignment, and among hidden ones it is more likely a knuckle."""
+    which = view.inked[kinds == kind]
     if len(which) < 3:
         return 0
-    grid = np.zeros(len(tiles.texture), np.uint8)
-    grid[which] = 1
+    grid = np.zeros(len(view.tiles.texture), np.int16)
+    grid[which], grid[view.inked[kinds == HIDDEN]] = 1, -1
     around = cv2.boxFilter(
-        grid.reshape(-1, tiles.columns), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT
+        grid.reshape(-1, view.tiles.columns), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT
     )
     return int(np.count_nonzero(around.reshape(-1)[which] >= 3))

@@ -14,7 +14,7 @@ from spotter.recognition.pose import Pose
 from spotter.recognition.reference import Reference, reference
 from spotter.recognition.registration import finest_tiles, register, rough_pose
 from spotter.recognition.settings import Settings
-from spotter.recognition.spot import PageName, Spot, by_area, new_id
+from spotter.recognition.spot import PageName, Spot, by_area, ids_from
 from spotter.recognition.voting import Ballot, Candidate, elsewhere
 
 STRONG = 3.0
@@ -36,9 +36,9 @@ def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> list[
     """The pages in a still."""
     frame = Pyramid(image)
     findings = Search(pages, frame, settings or Settings()).run()
-    size = frame.width, frame.height
+    size, ids = (frame.width, frame.height), ids_from(frame)
     return by_area(
-        [Spot(new_id(), *f.name, "found", f.confidence, f.alternatives, f.pose, size) for f in findings]
+        [Spot(next(ids), *f.name, "found", f.confidence, f.alternatives, f.pose, size) for f in findings]
     )
 
 

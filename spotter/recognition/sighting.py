@@ -7,15 +7,15 @@ from spotter.recognition.pages import Pages
 from spotter.recognition.pose import Pose
 from spotter.recognition.rivalry import DECISIVE
 from spotter.recognition.smoothing import Smoother
-from spotter.recognition.spot import Spot, State, new_id
+from spotter.recognition.spot import Spot, State
 from spotter.recognition.tracking import Tracker
 
 _DUELS = 3  # Rivals looked at in one frame, in turn, while none of them is being settled.
 
 
 class Sighting:
-    def __init__(self, finding: Finding, time: float) -> None:
-        self.id, self.finding = new_id(), finding
+    def __init__(self, sighting_id: str, finding: Finding, time: float) -> None:
+        self.id, self.finding = sighting_id, finding
         self._turn = 0
         self._start(finding, time)
 

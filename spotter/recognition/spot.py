@@ -1,7 +1,8 @@
 """The records that users get: a page seen in a frame, and a frame's result."""
 
 import itertools
-import secrets
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from spotter.features.pyramid import Pyramid
 from spotter.recognition.pose import Pose
 
 State = Literal["found", "tracked", "held"]
@@ -90,12 +92,10 @@ def by_area(spots: list[Spot]) -> list[Spot]:
     return sorted(spots, key=area, reverse=True) if len(spots) > 1 else spots
 
 
-_RUN, _SIGHTINGS = secrets.token_hex(2), itertools.count(1)
-
-
-def new_id() -> str:
-    """Unique in this process, and unlikely to be that of a sighting before a restart."""
-    return f"{_RUN}-{next(_SIGHTINGS)}"
+def ids_from(frame: Pyramid) -> Iterator[str]:
+    """Named after a frame's pixels: a file gives the same ids each time, and a camera new ones each run."""
+    prefix = zlib.crc32(frame.image[:: frame.height // 32 + 1].tobytes())
+    return (f"{prefix >> 8:06x}-{n}" for n in itertools.count(1))
 
 
 @dataclass(frozen=True)

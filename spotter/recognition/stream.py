@@ -1,5 +1,7 @@
 """The pages in one video, frame by frame: follow those in hand, and search what they leave unexplained."""
 
+from collections.abc import Iterator
+
 from spotter.features.pyramid import Pyramid
 from spotter.recognition.coverage import coverage, overlap
 from spotter.recognition.memory import Memory
@@ -7,7 +9,7 @@ from spotter.recognition.pages import Pages
 from spotter.recognition.search import Search
 from spotter.recognition.settings import Settings
 from spotter.recognition.sighting import Sighting
-from spotter.recognition.spot import Spot, by_area
+from spotter.recognition.spot import Spot, by_area, ids_from
 
 _LOOK_AROUND = 0.25  # Seconds between searches for further pages while all is well.
 _SAME_PLACE = 0.5  # The overlap at which one page has taken another's place.
@@ -21,6 +23,7 @@ class Stream:
         self._pages: Pages | None = None
         self._size, self._time, self._searched = (0, 0), 0.0, 0.0
         self._sweep = 0
+        self._ids: Iterator[str] | None = None
 
     def update(self, pages: Pages, frame: Pyramid, time: float) -> list[Spot]:
         settings = self._settings
@@ -73,4 +76,5 @@ class Stream:
             held = [sighting for sighting in held if sighting is not renewed and sighting not in ousted]
             self._sightings = [sighting for sighting in self._sightings if sighting not in ousted]
             if renewed is None:
-                self._sightings.append(Sighting(finding, time))
+                self._ids = self._ids or ids_from(frame)
+                self._sightings.append(Sighting(next(self._ids), finding, time))

@@ -111,7 +111,7 @@ class Tracker:
         if len(good) >= 3:
             expected = refit(expected, good, self.page.size, 2 * TILE_NOISE * 2**view.tiles.level, bend=False)
         looks = [self._look(self._tiles(self._level, True), expected, frame, hidden)]
-        if not looks[0].holds and len(good) >= _FEWEST:
+        if not looks[0].holds and len(good) >= 3:
             looks.append(self._look(view.tiles.softened, expected, frame, hidden))
         return looks
 
@@ -122,6 +122,7 @@ class Tracker:
         if zoom < LEAST_ZOOM:
             self._level += 1
         elif clarity < _BLURRED:
+            self._level += self._soft and len(look.view.inked) > 4 * _FLAT_TILES
             self._soft, self._sharpened = True, time
         elif time - self._sharpened > _SHARPEN or len(look.view.inked) < _FLAT_TILES / 2:
             if self._level > 1 and zoom > _MOST_ZOOM and not self._soft:

@@ -106,7 +106,17 @@ def _render_gray(page: pdfium.PdfPage, width: int, height: int, finely: bool) ->
     gray = cv2.cvtColor(picture, cv2.COLOR_BGRA2GRAY)
     if finely:
         gray = cv2.addWeighted(gray[::2], 0.5, gray[1::2], 0.5, 0)
+        if _has_text(page):  # It also rounds them down to a third of a pixel across: a sixth on average.
+            gray[:, 1:] = cv2.addWeighted(gray[:, 1:], 5 / 6, gray[:, :-1], 1 / 6, 0)
     return np.asarray(gray, np.uint8), picture
+
+
+def _has_text(page: pdfium.PdfPage) -> bool:
+    count = raw.FPDFPage_CountObjects(page)
+    kinds = [
+        raw.FPDFPageObj_GetType(raw.FPDFPage_GetObject(page, i)) for i in range(0, count, count // 16 + 1)
+    ]
+    return 4 * kinds.count(raw.FPDF_PAGEOBJ_PATH) <= 3 * len(kinds)
 
 
 def _render(page: pdfium.PdfPage, width: int, height: int) -> Colour:
