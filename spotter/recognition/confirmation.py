@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from spotter.features.pyramid import Gray, Pyramid
 from spotter.recognition.alignment import DETAIL, IDENTITY, REACH, align
@@ -30,10 +31,10 @@ _CREASED_TOLERANCE = 0.22  # Crumpled paper defeats the alignment here and there
 _MOST_ADDED = (
     1.2  # Tiles of handwriting for each of print. Beyond that, the page is only a part of what is seen.
 )
-_ALL_REPEAT = 0.75  # A pattern's last tiles have no neighbour to repeat, so this share is as good as all.
+_FEW_REPEAT = 0.35  # If more of the sample repeat, every tile is tested.
 _ROUNDS = 4  # Of following folds, while that still explains more tiles.
 _FOLD_TILES = 48
-_SAMPLED, _REPEAT = 20, 0.85  # Tiles tested for repetition, and the share of their identity that shows it.
+_SAMPLED, _REPEAT = 12, 0.85  # Tiles tested for repetition, and the share of their identity that shows it.
 _BLANK_TILES = 48  # Sampled to see how much has been added to the page.
 
 
@@ -79,9 +80,7 @@ def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gr
     added = np.count_nonzero(evidence.kinds[len(found) :] == ADDED) * len(view.blank) / max(len(blank), 1)
     # Print that is gone from one place and has appeared in another has been set differently.
     conflicts = _clustered(kinds, REPLACED, view) + min(_clustered(kinds, MISSING, view), added)
-    telling = present * _uniqueness(
-        view.inked[kinds == PRESENT], found[kinds == PRESENT, IDENTITY], view, pose, frame
-    )
+    telling = _telling(view.inked[kinds == PRESENT], found[kinds == PRESENT, IDENTITY], view, pose, frame)
     tolerated = min(_TOLERANCE + 4 * evidence.creasing, _CREASED_TOLERANCE) * max(telling, 1)
     overgrown = added / (_MOST_ADDED * max(np.count_nonzero(aligned(found)), present, 1))
     return Survey(
@@ -112,14 +111,19 @@ def _follow_folds(page: Reference, pose: Pose, view: View, frame: Pyramid) -> tu
     return pose, found
 
 
-def _uniqueness(present: Indices, identities: Floats, view: View, pose: Pose, frame: Pyramid) -> float:
-    """The share of these tiles that do not fit as well a tile's width away. Dot leaders and hatching fit any
-    page that has them, in many places."""
-    every = len(present) // _SAMPLED + 1
-    aside = Pose(pose.homography @ [[1, 0, TILE * view.tiles.unit[0]], [0, 1, 0], [0, 0, 1]], pose.bend)
-    again = align(view, present[::every], aside, frame, reach=REACH + 1, steps=2)[:, IDENTITY]
-    repeats = np.count_nonzero(again > _REPEAT * np.maximum(identities[::every], 0.7)) / max(len(again), 1)
-    return max(1 - repeats / _ALL_REPEAT, 0)
+def _telling(present: Indices, identities: Floats, view: View, pose: Pose, frame: Pyramid) -> float:
+    """How many of these tiles do not fit as well a tile's width away. Dot leaders and hatching fit any page
+    that has them, in many places."""
+
+    def repeats(every: int, way: int) -> NDArray[np.bool_]:
+        step = np.array([[1, 0, way * TILE * view.tiles.unit[0]], [0, 1, 0], [0, 0, 1]])
+        again = align(view, present[::every], Pose(pose.homography @ step, pose.bend), frame, reach=REACH + 1)
+        return again[:, IDENTITY] > _REPEAT * np.maximum(identities[::every], 0.7)
+
+    sample = repeats(len(present) // _SAMPLED + 1, 1)
+    if np.count_nonzero(sample) <= _FEW_REPEAT * len(sample):
+        return len(present) * (1 - np.count_nonzero(sample) / max(len(sample), 1))
+    return float(np.count_nonzero(~(repeats(1, 1) | repeats(1, -1))))
 
 
 def _clustered(kinds: Indices, kind: int, view: View) -> int:

@@ -27,7 +27,14 @@ def test_finds_the_page_and_its_place(shelf, view):
 
 def test_names_nothing_that_is_not_in_the_library(shelf):
     rng = np.random.default_rng(12)
-    strangers = [pages.prose(900), pages.prose(901), pages.form(5), pages.drawing(5), contents(5), pages.blank()]
+    strangers = [
+        pages.prose(900),
+        pages.prose(901),
+        pages.form(5),
+        pages.drawing(5),
+        contents(5),
+        pages.blank(),
+    ]
     frames = [shoot(pages.render(p, 250), view, rng).image for p in strangers for view in VIEWS.values()]
     frames += [desk((1280, 720), rng) for _ in range(6)] + [rng.integers(0, 256, (720, 1280), np.uint8)]
     assert [names(spots) for spots in map(shelf.locate, frames) if spots] == []
@@ -102,7 +109,9 @@ def test_a_mirrored_camera_is_flagged_and_keeps_its_own_coordinates(shelf):
 
 
 def test_both_pages_of_an_open_book(shelf):
-    shot = scene(open_book(page("book.pdf", 10), page("book.pdf", 11)), "fullpage").shot(Viewpoint((1, 0), 110))
+    shot = scene(open_book(page("book.pdf", 10), page("book.pdf", 11)), "fullpage").shot(
+        Viewpoint((1, 0), 110)
+    )
     spots = shelf.locate(shot.image)
     assert names(spots) == [("book.pdf", 11), ("book.pdf", 10)]  # Largest in view first.
     for truth, spot in zip(shot.truths, spots[::-1], strict=True):
@@ -120,7 +129,10 @@ def test_four_sheets_on_a_desk(shelf):
 
 
 def test_a_sheet_lying_over_another(shelf):
-    sheets = [Sheet(page("book.pdf", 5), centre=(-2.5, 0)), Sheet(page("book.pdf", 6), centre=(3, 0), angle=8)]
+    sheets = [
+        Sheet(page("book.pdf", 5), centre=(-2.5, 0)),
+        Sheet(page("book.pdf", 6), centre=(3, 0), angle=8),
+    ]
     assert sorted(s.page for s in shelf.locate(scene(sheets, "fullpage").shot(WHOLE).image)) == [5, 6]
 
 

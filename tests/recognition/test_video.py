@@ -45,7 +45,9 @@ def test_nothing_drifts_in_3000_frames(shelf):
     assert shots[-1].error(results[-1][0].to_frame) < shots[49].error(results[49][0].to_frame) + 0.05 < 0.55
 
 
-@pytest.mark.parametrize(("document", "a", "b"), [("book.pdf", 1, 2), ("letters.pdf", 3, 4), ("versions.pdf", 1, 2)])
+@pytest.mark.parametrize(
+    ("document", "a", "b"), [("book.pdf", 1, 2), ("letters.pdf", 3, 4), ("versions.pdf", 1, 2)]
+)
 def test_a_swap_in_the_same_pose(shelf, document, a, b):
     desk = scene(page(document, a), "fullpage")
     swapped = [Sheet(page(document, b))]
