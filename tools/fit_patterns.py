@@ -39,7 +39,8 @@ def metric(first: Floats, second: Floats, dimensions: int, floor: float) -> Floa
 
 def _pages(count: int, rng: np.random.Generator) -> list[Gray]:
     every = [(path, n + 1) for path in corpus.held_out() for n in range(corpus.page_counts()[path])]
-    return [corpus.render(*every[at], DPI) for at in rng.choice(len(every), count, replace=False)]
+    chosen = [every[at] for at in rng.choice(len(every), count, replace=False).tolist()]
+    return [corpus.render(path, number, DPI) for path, number in chosen]
 
 
 def _pairs(count: int, pages: list[Gray], rng: np.random.Generator) -> Iterator[tuple[Gray, Gray]]:
@@ -63,7 +64,7 @@ def fit_exact(rng: np.random.Generator) -> None:
             size = 2 ** rng.uniform(-1 / 8, 1 / 8)  # The error left by the nearest size of the pattern.
             page = Edges(Pyramid(worn).level(level))
             pattern = Edges(cv2.resize(clean, None, None, size / 2**level, size / 2**level, cv2.INTER_AREA))  # type: ignore[arg-type]
-            seen, offered = page.strongest(150), pattern.all(1500)
+            seen, offered = page.strongest(150), pattern.all(1500, 1500)
             if not len(seen) or not len(offered):
                 continue
             shift = np.linalg.norm((seen[:, None, :2] + 0.5) * size - 0.5 - offered[:, :2], axis=2)
@@ -88,6 +89,7 @@ def fit_exact(rng: np.random.Generator) -> None:
     fitted = codes.Model(projection, centres.T, np.hstack(turns)[:, : 64 * codes.WORDS])
     np.savez_compressed(
         codes.MODEL,
+        allow_pickle=False,
         **{name: np.ascontiguousarray(array, np.float16) for name, array in fitted._asdict().items()},
     )
     print(f"{codes.MODEL}: {len(first)} pairs")
@@ -103,7 +105,7 @@ def _varied(mark: Gray, rng: np.random.Generator) -> Gray:
         for _ in "xy"
     )
     bent = cv2.remap(mark, x + next(bends), y + next(bends), cv2.INTER_LINEAR, borderValue=255)
-    weighted = rng.choice([cv2.erode, cv2.erode, cv2.dilate])(
+    weighted = (cv2.erode, cv2.erode, cv2.dilate)[rng.integers(3)](
         bent, np.ones((rng.integers(1, 4),) * 2, np.uint8)
     )
     return np.asarray(cv2.resize(weighted, None, fx=rng.uniform(0.88, 1.12), fy=1), np.uint8)

@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--method",
         choices=METHODS,
         default="exact",
-        help="exact: copies of the pattern (default); deep: things that look like it, by a pretrained network",
+        help="exact: copies of the pattern (default); deep: things like it, by a pretrained network",
     )
 
 
@@ -39,10 +39,8 @@ def run(args: argparse.Namespace) -> int:
     from spotter.library import Library
     from spotter.store.images import read_image
 
-    if args.html and args.html.suffix.lower() not in (
-        ".html",
-        ".htm",
-    ):  # Or a slip could overwrite the pattern.
+    # Any other name might be a slip that overwrites the pattern.
+    if args.html and args.html.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{args.html}: the name given to --html must end in .html")
     with Library(args.library, create=False) as library:
         pattern = read_image(args.pattern)

@@ -62,7 +62,8 @@ def read_queries(path: Path, documents: Mapping[str, int]) -> list[Query]:
 
 
 def _box(row: Mapping[str, str]) -> Box:
-    complaint = f"{', '.join(_EDGES)} must be page fractions from 0 to 1, not {', '.join(repr(row[e]) for e in _EDGES)}"
+    given = ", ".join(repr(row[edge]) for edge in _EDGES)
+    complaint = f"{', '.join(_EDGES)} must be page fractions from 0 to 1, not {given}"
     try:
         left, top, right, bottom = box = [_fraction(row[edge]) for edge in _EDGES]
     except ValueError:

@@ -22,7 +22,7 @@ def _write(mark: Gray, text: str, x: float, y: float, size: int, bold: int = 1, 
     image = Image.fromarray(mark)
     font = ImageFont.load_default(size)
     ImageDraw.Draw(image).text((x, y), text, shade, font, "mm", stroke_width=bold, stroke_fill=shade)
-    mark[:] = image
+    mark[:] = np.asarray(image)
 
 
 def _around(radii: NDArray[np.float64], start: float = 0) -> NDArray[np.int32]:

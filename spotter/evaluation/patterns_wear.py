@@ -15,7 +15,7 @@ def turned(mark: Gray, scale: float, degrees: float) -> Gray:
     matrix = cv2.getRotationMatrix2D((mark.shape[1] / 2, mark.shape[0] / 2), -degrees, 1)
     matrix[:, 2] += (side - np.array(mark.shape[::-1])) / 2
     whole = cv2.warpAffine(mark, matrix, (side, side), borderValue=255)
-    x, y, width, height = cv2.boundingRect((whole < 200).astype(np.uint8))
+    x, y, width, height = cv2.boundingRect((whole < 240).astype(np.uint8))
     width, height = max(width, 1), max(height, 1)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     return np.asarray(cv2.resize(whole[y : y + height, x : x + width], size, interpolation=cv2.INTER_AREA))

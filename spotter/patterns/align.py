@@ -1,6 +1,7 @@
 """Kernels that lay a pattern's sample points on a view of the page, and move them until they fit.
 
-Points are two rows, x and y. A pose here is two complex numbers, shift and turn: the point p falls on the view's pixel shift + turn * p.
+Points are two rows, x and y. A pose here is two complex numbers, shift and turn:
+the point p falls on the view's pixel shift + turn * p.
 """
 
 import cmath
@@ -77,7 +78,7 @@ def align(
         unit = 1 / gain if gain > 0 else 0.0
         for k in range(count):
             error = (seen[k] - bias) * unit - basis[1, k] * (gain > 0)
-            # Dark points are never too dark: were they discounted, a low guess of the gain would feed on itself.
+            # Dark points are never too dark: else a low guess of the gain would feed on itself.
             weights[k] = 1 / (
                 1 + (min(error, 0) * basis[1, k] / _OVERPRINT) ** 2 + (max(error, 0) / _WORN) ** 2
             )
@@ -102,7 +103,7 @@ def align(
             complex(system[4, 6], system[5, 6]) * (1 / gain),
         )
         length = abs(move) + abs(twist) * reach
-        if not length > _SETTLED:
+        if not _SETTLED < length < 1e6:
             break
         damping = min(1.0, 3 / length)  # The derivatives say nothing beyond a few pixels.
         turn *= 1 - damping * twist

@@ -1,10 +1,11 @@
-"""From patches to binary codes in buckets, for pages and for patterns. tools/fit_patterns.py fits the model."""
+"""From patches to binary codes in buckets. tools/fit_patterns.py fits the model."""
 
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,7 +25,7 @@ _SIZES = 26 * 2 ** (np.arange(18) / 4)  # Diameters at which a pattern is drawn.
 _PLAIN = (
     180  # The largest of them, unless it has finer detail. Nearly three octaves: any copy meets 3 levels.
 )
-_EACH_SIZE, _EACH_FINE_SIZE = 500, 1500  # The most patches.
+_EACH_SIZE = 500, 1500  # The most patches for a plain pattern, and for one that is full of edges.
 _TEXT = 6  # Shades by which a level must change for there to have been text.
 
 
@@ -90,8 +91,9 @@ def describe_pattern(pattern: Pattern, buckets: int) -> Probes:
     patches, centres, spans = [], [], []
     for size in _SIZES[: np.searchsorted(_SIZES, max(_PLAIN, 1.2 * pattern.detail))]:
         image, centre = pattern.drawn(size, 6)
-        edges = Edges(image)
-        anchors = edges.all(_EACH_FINE_SIZE if size > pattern.detail / 2 > 100 else _EACH_SIZE)
+        # Hairlines fade as they shrink, while a stamp's or a scanner's copy of them may be bold.
+        edges = Edges(np.asarray(cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX), np.uint8))
+        anchors = edges.all(*_EACH_SIZE)
         patches.append(edges.patches(anchors))
         back = np.exp(-1j * anchors[:, 2])
         centres.append((centre - anchors[:, 0] - 1j * anchors[:, 1]) * back)

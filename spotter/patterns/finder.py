@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from spotter.errors import SpotterError, UsageError
 from spotter.features.pyramid import Gray
 from spotter.patterns.hit import METHODS, Box, Hit, Place
+from spotter.patterns.layers import cut_out
 from spotter.patterns.pattern import Pattern
 from spotter.patterns.shelf import Columns, Progress, Segment, Shelf
 from spotter.recognition.pages import Pages
@@ -102,7 +103,7 @@ def crop(snapshot: Snapshot, document: str, page: int, box: Box) -> Gray:
     (left, top), (right, bottom) = np.rint(
         np.sort(np.clip(box, 0, 1).reshape(2, 2), axis=0) * ink.shape[::-1]
     ).astype(int)
-    return ink[top:bottom, left:right].copy()
+    return cut_out(ink, left, top, right, bottom)
 
 
 def _by_digest(snapshot: Snapshot) -> dict[int, list[int]]:

@@ -12,10 +12,8 @@ _COLUMN = 8  # Lines of text are found in columns this wide.
 LINE = 104
 """The shortest line of running text, in pixels: 25 mm, so that a logo's own name stays."""
 _TEXT_INK = 12  # The mean darkness of the palest line of text.
-_LIFTED = 40  # Shades by which lifting lightens a letter.
-_MARK = (
-    0.3  # With less than this share of its ink left, a cutting is all text, and the text is what is sought.
-)
+_LETTER = 40  # Shades by which lifting lightens a letter.
+_MARK = 0.3  # With less than this share of its ink left, a piece is all text, and the text is what is sought.
 
 
 def _segments() -> list[Gray]:
@@ -45,14 +43,21 @@ def without_text(ink: Gray) -> Gray:
     return strokes
 
 
-def overprint(cutting: Gray) -> Gray | None:
-    """255 on the text, for a piece of a page where lines of it run across a mark and out at the sides."""
-    bared = without_text(np.pad(cutting, ((0, 0), (LINE, LINE)), "symmetric"))[:, LINE:-LINE]
-    text = bared.astype(int) - cutting > _LIFTED
-    crossing = np.count_nonzero(np.c_[text[:, :_COLUMN], text[:, -_COLUMN:]].any(axis=1))
-    if crossing < 2 * _STROKE or np.count_nonzero(bared < 128) < _MARK * np.count_nonzero(cutting < 128):
-        return None
-    return np.asarray(cv2.dilate(text * np.uint8(255), np.ones((5, 5), np.uint8)), np.uint8)
+def cut_out(ink: Gray, left: int, top: int, right: int, bottom: int) -> Gray:
+    """A piece of a page. If it holds a mark with lines of text running across and beyond, the mark alone."""
+    piece, bared = ink[top:bottom, left:right].copy(), without_text(ink)[top:bottom]
+    text = bared.astype(int) - ink[top:bottom] > _LETTER
+    beyond = np.c_[text[:, max(left - _COLUMN, 0) : left], text[:, right : right + _COLUMN]]
+    if not piece.size or np.count_nonzero(beyond.any(axis=1)) < _STROKE:
+        return piece
+    mark, paper = bared[:, left:right], np.quantile(piece, 0.9)
+    middle = (paper + np.quantile(piece, 0.02)) / 2
+    if np.count_nonzero(mark < middle) < _MARK * np.count_nonzero(piece < middle):
+        return piece
+    # Lifted text leaves a grey shadow, which goes too unless it is beside something dark.
+    shadow = cv2.dilate(text[:, left:right].astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    dark = cv2.dilate((mark < middle).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    return np.where(shadow & ~dark, paper, mark).astype(np.uint8)
 
 
 @kernel
@@ -65,7 +70,7 @@ def _small_print(ink: Gray, strokes: Gray) -> Gray:
             total = 0
             for x in range(_COLUMN):
                 at = np.uint64(column * _COLUMN + x)
-                total += np.uint8(max(light[at], dark[at]) - dark[at])
+                total += max(light[at], dark[at]) - dark[at]
             out[y, column] = total // _COLUMN
     return out
 

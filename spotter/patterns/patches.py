@@ -47,7 +47,7 @@ class Edges:
             spacing = int(spacing * (len(anchors) / most) ** 0.7) + 1
         return anchors
 
-    def all(self, most: int) -> Floats:
+    def all(self, usual: int, most: int) -> Floats:
         """Rows of x, y and direction, wherever a worn copy's strongest edges are likeliest to lie."""
         dx, dy = cv2.spatialGradient(self.blurred)
         least = 8 * _FAINTEST  # Sobel's gain is 8.
@@ -55,7 +55,9 @@ class Edges:
         share = slope / np.maximum(cv2.dilate(slope, np.ones((5, 5), np.uint8)), least)
         y, x = np.nonzero((share > _NEARLY_STEEPEST) & (cv2.Canny(dx, dy, least, least, L2gradient=True) > 0))
         # When there are too many, every other pixel goes first.
-        best = np.argsort(-share[y, x] - 0.3 * ((x + y) & 1), kind="stable")[:most]
+        best = np.argsort(-share[y, x] - 0.3 * ((x + y) & 1), kind="stable")[
+            : min(max(len(x) // 2, usual), most)
+        ]
         x, y = x[best], y[best]
         return np.column_stack([x, y, np.arctan2(dy[y, x], dx[y, x])]).astype(np.float32)
 
@@ -70,7 +72,7 @@ class Edges:
 def _steepness(image: Gray, x: int, y: int) -> int:
     """The square of twice the slope."""
     dx, dy = np.int64(image[y, x + 1]) - image[y, x - 1], np.int64(image[y + 1, x]) - image[y - 1, x]
-    return dx * dx + dy * dy  # type: ignore[return-value]
+    return dx * dx + dy * dy
 
 
 @kernel
@@ -89,7 +91,7 @@ def _peaks(image: Gray, spacing: int) -> Floats:
         for start in range(0, width, spacing):
             best = 0
             for x in range(start, min(start + spacing, width)):
-                best, steepest[x] = max(best, np.int64(steepest[x]) << 20 | x), 0
+                best, steepest[x] = max(best, steepest[x] << 20 | x), 0
             x, y, peak = (best & 0xFFFFF) + 2, top + (best >> 20 & 1023) + 2, best >> 30
             if peak < (2 * _FAINTEST) ** 2:
                 continue
@@ -127,8 +129,8 @@ def sample(image: Gray, points: Floats, shift: complex, turn: complex, out: Floa
     xs, ys = np.empty(len(out), np.uint32), np.empty(len(out), np.uint32)
     us, vs, unit = points[0], points[1], np.float32(256)
     for k in range(len(out)):
-        xs[k] = min(max(np.int32(unit * (left + cos * us[k] - sin * vs[k])), 0), 256 * width - 257)
-        ys[k] = min(max(np.int32(unit * (top + sin * us[k] + cos * vs[k])), 0), 256 * height - 257)
+        xs[k] = min(max(np.int32(unit * (left + cos * us[k] - sin * vs[k])), 0), 256 * width - 257)  # type: ignore
+        ys[k] = min(max(np.int32(unit * (top + sin * us[k] + cos * vs[k])), 0), 256 * height - 257)  # type: ignore
     for k in range(len(out)):
         at, x, y = np.uint64((ys[k] >> 8) * width + (xs[k] >> 8)), xs[k] & 255, ys[k] & 255
         upper = flat[at] * (256 - x) + flat[at + one] * x

@@ -21,7 +21,7 @@ def regions(bared: Gray) -> NDArray[np.int64]:
     half = Pyramid(bared).level(1)
     ink = (half < np.quantile(half[::4, ::4], 0.8) - _INK).astype(np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
-    tall = (stats[:, cv2.CC_STAT_HEIGHT] > _LETTER).astype(np.uint8).take(labels) & ink
+    tall = (stats[:, cv2.CC_STAT_HEIGHT] > _LETTER).astype(np.uint8).take(np.asarray(labels, np.int32)) & ink
     weight = cv2.integral(tall * np.uint8(7) + ink)
     found = []
     for mask in tall, ink:

@@ -1,4 +1,4 @@
-"""The score of a pattern at a pose: how well its edges agree with the page's, where no overprinting hides them."""
+"""How well a pattern's edges agree with the page's, where no overprinting hides them."""
 
 import numpy as np
 from numpy.typing import NDArray

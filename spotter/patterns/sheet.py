@@ -10,7 +10,7 @@ import numpy as np
 from spotter.features.pyramid import Gray
 from spotter.patterns.finder import Snapshot
 from spotter.patterns.hit import Box, Hit
-from spotter.patterns.pattern import shrunk
+from spotter.patterns.trimming import shrunk
 
 PICTURED = 300
 """Further hits are listed without pictures, to keep the file small."""
@@ -83,7 +83,8 @@ def _card(snapshot: Snapshot, rank: int, hit: Hit) -> str:
             ink, hit.box, 140, "Its page"
         )
     return (
-        f'<li><div class="pair">{pictures}</div><p><b>{rank}.</b> <bdi>{escape(hit.document)}</bdi>, page {hit.page}'
+        f'<li><div class="pair">{pictures}</div>'
+        f"<p><b>{rank}.</b> <bdi>{escape(hit.document)}</bdi>, page {hit.page}"
         f"<br>Score {hit.score:.2f}, turned {round(hit.angle)}°</p></li>\n"
     )
 

@@ -5,7 +5,6 @@ whose fields are whole columns. It is named METHOD-VERSION-CHECKSUM.npy and neve
 """
 
 import logging
-import os
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -16,13 +15,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from spotter.store.workers import cores
+
 log = logging.getLogger(__name__)
 
 Columns = dict[str, np.ndarray]
 Progress = Callable[[int, int], None]
 """Called with the pages done and the pages to do."""
 
-WORKERS = os.cpu_count() or 1
+WORKERS = min(cores(), 8)  # More threads would only queue for the interpreter.
 _SHEETS = 1024  # In a full segment: an interrupted first search loses no more work than this.
 _ROWS = 1 << 22  # Nor more rows than this, however large the pages.
 _SMALL, _MOST_SMALL = 64, 8  # Once there are so many segments this small, they are made anew as one.

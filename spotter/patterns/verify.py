@@ -15,6 +15,7 @@ _COARSE, _FINE = 48, 128  # Diameters at which a pose is first tried, and judged
 _SMALLEST = 20  # Pixels of ink across, below which anything resembles anything.
 _LEGIBLE = 44  # Below this many, letters fit by chance ever better, and scores are discounted.
 _NEAR_MISS = 0.35, 0.6  # Scores that earn a second look, without the running text.
+_EDGE = 0.15  # The share of the steepest slope from which the pattern has an edge.
 _MARGIN = 8
 _POINTS = 5  # For aligning, for each pixel of the diameter.
 _BLUR = 0.7  # Of a view, so that half a pixel of misfit does little harm.
@@ -34,14 +35,13 @@ class _Template:
         inside = np.zeros(image.shape, np.uint8)
         hull = self.centre + size * pattern.hull
         cv2.fillConvexPoly(inside, np.c_[hull.real, hull.imag].round().astype(np.int32), 1)
-        if pattern.paper is not None:
-            cv2.dilate(inside, np.ones((7, 7), np.uint8), dst=inside)
-        near = cv2.dilate((slope > 0.15 * slope.max()).astype(np.uint8), np.ones((3, 3), np.uint8)) & inside
-        self.weights = (np.where(near, 1, EXTRA * inside) * pattern.trust(size, _MARGIN) ** 2).astype(
-            np.float32
-        )
+        cv2.dilate(inside, np.ones((7, 7), np.uint8), dst=inside)
+        inside[~pattern.known(image.shape, _MARGIN)] = 0
+        edges = (slope > _EDGE * slope.max()).astype(np.uint8)
+        near = np.logical_and(cv2.dilate(edges, np.ones((3, 3), np.uint8)), inside)
+        self.weights = np.where(near, 1, EXTRA * inside).astype(np.float32)
         self.darkest = np.asarray(cv2.erode(self.shades, np.ones((3, 3), np.uint8)), np.float32)
-        y, x = np.nonzero(near if near.any() else inside)
+        y, x = np.nonzero(near if near.any() else np.ones_like(near))
         some = np.random.default_rng(0).permutation(len(x))[: int(_POINTS * size)]
         x, y, dx, dy = x[some], y[some], dx[y[some], x[some]], dy[y[some], x[some]]
         u, v, shades = x - self.centre.real, y - self.centre.imag, self.shades[y, x]
@@ -70,7 +70,7 @@ class Verifier:
         return best
 
     def _fit(self, around: "_Surroundings", centre: complex, span: complex) -> tuple[float, complex, complex]:
-        coarse = self._template(min(abs(span), _COARSE))
+        coarse = self._template(min(abs(span), _COARSE * self._pattern.detail / _FINE))
         side = int(coarse.size) + 2 * _MARGIN
         middle = (side - 1) / 2 * (1 + 1j)
         view, step = around.view(centre, span / coarse.size, middle, (side, side)), span / coarse.size

@@ -1,4 +1,4 @@
-"""From a pattern's codes to the likeliest poses in a library. One match gives a whole pose; votes rank them."""
+"""From a pattern's codes to the likeliest poses. One match gives a whole pose; votes rank them."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 
 
 def neighbours(probes: Probes, segments: Sequence[Segment], count: int, pool: Executor) -> NDArray[np.int64]:
-    """Each probe's nearest as distance << _ROW_BITS | row, nearest first. Rows count on through the segments."""
+    """Each probe's nearest, in order, as distance << _ROW_BITS | row. Rows count on through segments."""
     nearest = np.full((len(probes.codes), count), _FARTHEST << _ROW_BITS, np.int64)
     order = np.argsort(probes.buckets, axis=None, kind="stable")
     buckets, owners = probes.buckets.ravel()[order], order // probes.buckets.shape[1]
@@ -60,7 +60,7 @@ def candidates(
     """The best poses that these neighbours vote for, best first."""
     firsts = _firsts(segments)
     distances = nearest >> _ROW_BITS
-    # A match counts by how far it stands out from the probe's other neighbours: a plain edge matches anything.
+    # A match counts by how far it stands out from the other neighbours: a plain edge matches anything.
     margins = distances[:, -1:] - distances + np.maximum(_CLOSE - distances, 0) // 4
     probe, rank = np.nonzero((distances < _FARTHEST) & (margins > 0))
     rows = nearest[probe, rank] & (1 << _ROW_BITS) - 1

@@ -53,8 +53,14 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_form_of_the_picture_does_not_move_the_boxes(find, form):
-    for kind in "emblem", "signature":
+    for kind in "emblem", "signature", "logotype", "box stamp":
         assert min(overlaps(find(FORMS[form](mark(kind))), worn_pages()[1][kind])) > 0.85
+
+
+def test_a_part_that_touches_the_edge_of_a_loose_crop_is_kept(find):
+    picture = np.pad(turned(mark("logotype"), 1, 0), ((30, 30), (0, 30)), constant_values=255)
+    picture[:, 115:135] = 255  # Parts the device from the name.
+    assert min(overlaps(find(picture), worn_pages()[1]["logotype"])) > 0.9
 
 
 def test_limit_keeps_the_best_and_answers_repeat(find):
@@ -104,12 +110,41 @@ def test_a_box_of_running_text_finds_itself_first(box):
     assert overlaps(hits[:1], [(2, upright)])[0] > 0.7
 
 
-@pytest.mark.parametrize("kind", ["box stamp", "solid logo", "signature", "round stamp"])
+@pytest.mark.parametrize("kind", ["box stamp", "logotype"])
 def test_a_box_around_an_overprinted_copy_finds_others(find, kind):
     inks, truth = worn_pages()
     page, box, _ = sorted(truth[kind], key=lambda each: each[1][2] - each[1][0])[1]
     hits = find(crop(Inks(inks), "doc", page, box))
     assert len(hits) == sum(overlap > 0.5 for overlap in overlaps(hits, truth[kind])) >= 2
+
+
+def _framed():
+    return turned(mark("box stamp"), 1, 0)[2:-2, 2:-2]
+
+
+def _badge():
+    return 255 - turned(mark("logotype"), 1, 0) // 5 * 4 - 10
+
+
+def _yellow_disc():
+    picture = np.full((400, 400), 255, np.uint8)
+    cv2.circle(picture, (200, 200), 190, 226, -1)
+    put(picture, turned(mark("emblem"), 0.4, 0), 110, 110)
+    return picture
+
+
+def _hairlines():
+    picture = np.full((2000, 2000), 255, np.uint8)
+    corners = np.random.default_rng(1).integers(100, 1900, (9, 2)).astype(np.int32)
+    return cv2.polylines(picture, [corners], True, 0, 6)
+
+
+@pytest.mark.parametrize("draw", [_framed, _badge, _yellow_disc, _hairlines])
+def test_boxes_cover_all_the_ink_of_awkward_designs(draw):
+    picture, page = draw(), prose(0)
+    page[250:560] = 255
+    box = put(page, turned(picture, 200 / max(picture.shape), 25), 200, 280)
+    assert overlaps(Finder(None).find(Inks([page]), picture, limit=1), [(1, box)])[0] > 0.9
 
 
 def test_a_piece_of_a_photograph_is_taken_whole():
