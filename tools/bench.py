@@ -44,9 +44,7 @@ def main() -> None:
     bench = Bench(
         library, args.pages, min(args.peer_pages, args.pages), args.largest, args.effort, args.photographs
     )
-    print(
-        f"{len(library.snapshot())} pages; {cores()} cores, {platform.machine()}; Python {platform.python_version()}"
-    )
+    print(f"{len(library.snapshot())} pages; {cores()} cores, {platform.machine()}")
     for name in args.sections or SECTIONS:
         cv2.setNumThreads(1)
         with threadpool_limits(1):

@@ -140,7 +140,7 @@ def _shared_words(library: Library, name: Name, shot: Shot, other: Library, spot
     words = library.words(*name).words
     centres = shot.to_frame(np.array([word.box for word in words]).reshape(-1, 2, 2).mean(axis=1))
     inside = ((centres > 0) & (centres < shot.image.shape[::-1])).all(axis=1)
-    visible = Counter(word.text for word, shown in zip(words, inside, strict=True) if shown)
+    visible = Counter(word.text for word, shown in zip(words, np.ravel(inside), strict=True) if shown)
     lacking = visible - Counter(word.text for word in other.words(spot.document, spot.page).words)
     return 1 - lacking.total() / max(visible.total(), 1)
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -29,7 +30,8 @@ _FONTS = ("Times-Roman", "Helvetica", "Times-Roman", "Courier")
 
 
 def scale(bench: Bench) -> None:
-    path, rows = FOLDER / "libraries" / "growing.spotter", []
+    path = FOLDER / "libraries" / "growing.spotter"
+    rows: list[tuple[Any, ...]] = []
     shutil.rmtree(path, ignore_errors=True)
     library, real = Library(path), sum(corpus.page_counts().values())
     for size in (size for size in (100, 1000, 10_000, 100_000) if size <= bench.largest):

@@ -84,7 +84,7 @@ def pages_to_film(documents: Sequence[Path], rng: np.random.Generator) -> Iterat
 
 
 def outcome(spots: Sequence[Spot], name: Name, shot: Shot | None) -> str:
-    """`right`, `none`, `wrong`, `misplaced`, or `tied` when the page is among the first spot's alternatives."""
+    """`right`, `none`, `wrong`, `misplaced`, or `tied` when the page is among the alternatives."""
     if not spots:
         return "none"
     if (spots[0].document, spots[0].page) != name:

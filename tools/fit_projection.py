@@ -96,7 +96,7 @@ def fit(sets: Sequence[Pairs]) -> Arrays:
     found = (stored.keys == projection.encode(in_frame, 8).keys).any(axis=1)
     recurred = np.concatenate([pairs.recurred for pairs in sets])
     traits = np.concatenate([pairs.traits for pairs in sets])
-    print(f"{len(found)} pairs. {recurred.mean():.0%} of cells recur, {found.mean():.0%} of those by their key.")
+    print(f"{len(found)} pairs. {recurred.mean():.0%} recur, and {found.mean():.0%} of those match.")
     return {**model, "survival": np.r_[_slopes(traits, recurred), _slopes(stored.margins[:, None], found)]}
 
 

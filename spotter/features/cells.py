@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.delaunay import Indices, following, triangulate
-from spotter.features.kernel import kernel, load_pair
-from spotter.features.keypoints import Singles, blob_response, find_keypoints
+from spotter.features.kernel import int64, kernel, load_pair
+from spotter.features.keypoints import Singles, blob_response, find_keypoints, last_place
 from spotter.features.pyramid import Gray
 
 FAMILIES = 4
@@ -41,7 +41,7 @@ def _quarter_disc() -> Singles:
 
 
 DISC = np.concatenate(
-    [_quarter_disc() * np.float32(signs) for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1))]
+    [_quarter_disc() * np.array(signs, np.float32) for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1))]
 ).T.copy()
 """(2, 4 * QUARTER) coordinates along u and v."""
 
@@ -85,7 +85,7 @@ def _pair_triangles(
 ) -> int:
     count = 0
     for edge in range(len(corners)):
-        twin = np.int64(twins[edge])
+        twin = int64(twins[edge])
         if twin < edge:
             continue
         a, b = corners[edge], corners[twin]
@@ -126,7 +126,7 @@ def _describe(response: Singles, frames: Singles, disc: Singles, values: NDArray
     rightward, downward = np.empty(len(along), np.float32), np.empty(len(along), np.float32)
     upper_pairs, lower_pairs = np.empty(len(along), np.uint64), np.empty(len(along), np.uint64)
     upper, lower = upper_pairs.view(np.float32), lower_pairs.view(np.float32)
-    zero, right, bottom = np.float32(0), np.float32(width - 1.01), np.float32(height - 1.01)
+    zero, right, bottom = np.float32(0), last_place(width), last_place(height)
     for i in range(len(frames)):
         x, y, ux, uy = frames[i, 0], frames[i, 1], frames[i, 2], frames[i, 3]
         vx, vy, mx, my = frames[i, 4], frames[i, 5], frames[i, 6], frames[i, 7]

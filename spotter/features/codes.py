@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.cells import FAMILIES, TRAITS, VALUES
-from spotter.features.kernel import kernel
+from spotter.features.kernel import int64, kernel
 from spotter.features.keypoints import Singles
 from spotter.features.method import Arrays
 
@@ -20,8 +20,9 @@ CHOSEN = 2 + KEY_BITS + SIGNATURE_BITS
 
 Words = NDArray[np.uint64]
 
-# Which of the least certain decisions each probe reverses, likeliest first.
-_PROBES = np.array([0, 1, 2, 4, 3, 8, 16, 5, 32, 9, 6, 17, 10, 7, 33, 18], np.int64)
+# Which of the six least certain decisions each probe reverses, likeliest first: the nth costs about n + 1.
+_PROBES = np.array(sorted(range(64), key=lambda mask: sum(n + 1.1 for n in range(6) if mask >> n & 1)))
+MOST_PROBES = len(_PROBES)
 
 
 @dataclass(frozen=True)
@@ -105,16 +106,16 @@ def _encode(
             parts[k] = projected[np.uint64(places[k] + i * COMPONENTS)]
         key = signature = 0
         for k in range(KEY_BITS):
-            key |= np.int64(parts[2 + k] > 0) << KEY_BITS - 1 - k
+            key |= int64(parts[2 + k] > 0) << KEY_BITS - 1 - k
         for k in range(SIGNATURE_BITS):
-            signature |= np.int64(parts[2 + KEY_BITS + k] > 0) << SIGNATURE_BITS - 1 - k
+            signature |= int64(parts[2 + KEY_BITS + k] > 0) << SIGNATURE_BITS - 1 - k
         for k in range(2 + KEY_BITS):
             sizes[k] = abs(parts[k])
         # The smallest sizes in order, without branches. Each carries, in its lowest bits, the
         # place of its decision in a word that holds the turns of u and v above the key.
         d0 = d1 = d2 = d3 = d4 = d5 = 1 << 40
         for k in range(2 + key_bits):
-            rest = np.int64(as_integers[k]) & ~31 | KEY_BITS + 1 - k
+            rest = int64(as_integers[k]) & ~31 | KEY_BITS + 1 - k
             d0, rest = min(d0, rest), max(d0, rest)
             d1, rest = min(d1, rest), max(d1, rest)
             d2, rest = min(d2, rest), max(d2, rest)
@@ -122,25 +123,13 @@ def _encode(
             d4, rest = min(d4, rest), max(d4, rest)
             d5 = min(d5, rest)
         margins[i] = sizes[KEY_BITS + 1 - (d0 & 31)] + sizes[KEY_BITS + 1 - (d2 & 31)]
-        b0, b1, b2, b3, b4, b5 = (
-            1 << (d0 & 31),
-            1 << (d1 & 31),
-            1 << (d2 & 31),
-            1 << (d3 & 31),
-            1 << (d4 & 31),
-            1 << (d5 & 31),
-        )
-        own_turn = np.int64(parts[0] < 0) | np.int64(parts[1] < 0) << 1
+        b0, b1, b2 = 1 << (d0 & 31), 1 << (d1 & 31), 1 << (d2 & 31)
+        b3, b4, b5 = 1 << (d3 & 31), 1 << (d4 & 31), 1 << (d5 & 31)
+        own_turn = int64(parts[0] < 0) | int64(parts[1] < 0) << 1
         for probe in range(keys.shape[1]):
             r = reversals[probe]
-            changed = (
-                b0 * (r & 1)
-                | b1 * (r >> 1 & 1)
-                | b2 * (r >> 2 & 1)
-                | b3 * (r >> 3 & 1)
-                | b4 * (r >> 4 & 1)
-                | b5 * (r >> 5 & 1)
-            )
+            changed = b0 * (r & 1) | b1 * (r >> 1 & 1) | b2 * (r >> 2 & 1)
+            changed |= b3 * (r >> 3 & 1) | b4 * (r >> 4 & 1) | b5 * (r >> 5 & 1)
             turn = own_turn ^ (changed >> KEY_BITS + 1 | changed >> KEY_BITS - 1 & 2)
             u, v = -(turn & 1), -(turn >> 1)
             keys[i, probe] = key ^ changed & (1 << KEY_BITS) - 1 ^ flips[0, 0] & u ^ flips[1, 0] & v

@@ -7,7 +7,7 @@ import numpy as np
 from spotter.errors import UsageError
 from spotter.features import table
 from spotter.features.cells import describe_cells, find_cells
-from spotter.features.codes import Projection
+from spotter.features.codes import MOST_PROBES, Projection
 from spotter.features.keypoints import Singles
 from spotter.features.levels import frame_levels, page_levels
 from spotter.features.limits import INK_PIXELS
@@ -20,6 +20,7 @@ PAGE_CELLS = 1520
 _SPARSE = 1.3  # A page with fewer cells than this many times its room is described at further levels.
 _FAIRNESS = 0.8
 _PROBES = 12_000  # For one level, shared among its cells.
+_QUICK_PASSES, _QUICK_PROBES = 2, 16  # Most frames need no more than this, so more would only slow them.
 _SHORTEST_KEY = 20
 _FRAME_CELLS = 4000  # Looked up at one level, at most.
 _PATCH = 48  # Pixels. Cells compete for a place in the table only with others this near.
@@ -44,7 +45,7 @@ class Cells:
         levels = [(find_cells(level), step) for level, step in page_levels(page)]
         if sum(len(mesh.frames) for mesh, _ in levels) < _SPARSE * room:
             levels += [(find_cells(level), step) for level, step in page_levels(page, between=True)]
-        # Coarse levels have few cells, and small or blurred views have nothing else: they keep a larger share.
+        # Coarse levels have few cells, and small or blurred views nothing else: they keep a larger share.
         levels.sort(key=lambda level: len(level[0].frames))
         claims = [len(mesh.frames) ** _FAIRNESS for mesh, _ in levels]
         columns = []
@@ -95,7 +96,7 @@ class CellIndex:
         self._key_bits = max(table.bits_for(pages * PAGE_CELLS), _SHORTEST_KEY)
 
     def search(self, query: Query) -> Iterator[Matches]:
-        for level, step in frame_levels(query.frame, query.sweep):
+        for n, (level, step) in enumerate(frame_levels(query.frame, query.sweep)):
             mesh = find_cells(level, query.explained)
             frames = mesh.frames
             if len(frames) > _FRAME_CELLS:
@@ -104,7 +105,9 @@ class CellIndex:
                         :_FRAME_CELLS
                     ]
                 ]
-            each = min(max(_PROBES // max(len(frames), 1), 6), 16)
+            each = min(
+                max(_PROBES // max(len(frames), 1), 6), MOST_PROBES if n >= _QUICK_PASSES else _QUICK_PROBES
+            )
             probes = self._projection.encode(describe_cells(mesh.response, frames), each, self._key_bits)
             hits, counts = (
                 np.empty((len(frames) * table.MOST_HITS, 5), np.int64),

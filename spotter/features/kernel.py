@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -69,6 +70,8 @@ def _load_pair(_context: Any, array: Any, index: Any) -> Any:
     return types.Integer(f"uint{bits}")(array, types.int64), generate
 
 
+int64: Callable[[Any], int] = cast(Any, np.int64)
+"""The cast that keeps numba from mixing signed and unsigned words into a float."""
 load_pair: Callable[[Any, Any], Any] = cast(Any, _load_pair)
 """Two neighbouring elements at a flat index, as one word."""
 popcount: Callable[[Any], int] = cast(Any, _popcount)

@@ -44,6 +44,12 @@ def find_keypoints(response: Singles, most: int, threshold: float = THRESHOLD) -
 
 
 @helper
+def last_place(pixels: int) -> np.float32:
+    """The largest coordinate that has a pixel on both sides, with room for rounding."""
+    return np.float32((pixels - 1) * 0.999999 - 0.01)
+
+
+@helper
 def _pad(row: Singles, width: int) -> None:
     for i in range(5):
         row[i], row[width + 5 + i] = row[5], row[width + 4]

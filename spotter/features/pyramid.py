@@ -11,7 +11,7 @@ Gray = NDArray[np.uint8]
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """A contiguous read-only view. Decoders and memory maps give such arrays, so kernels compile only once."""
+    """A contiguous read-only view. Decoders and memory maps give such arrays, and kernels compile once."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
@@ -24,6 +24,10 @@ class Pyramid:
         self.image: Gray = frozen(image)
         self.height, self.width = image.shape
         self._levels = {0: self.image}
+
+    @property
+    def is_shrunk(self) -> bool:
+        return len(self._levels) > 1
 
     def level(self, n: int) -> Gray:
         if n not in self._levels:

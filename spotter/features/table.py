@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.codes import KEY_BITS, Probes, Words
-from spotter.features.kernel import helper, kernel, popcount, prefetch
+from spotter.features.kernel import helper, int64, kernel, popcount, prefetch
 from spotter.features.method import Allocate, Arrays, Part
 from spotter.features.pyramid import frozen
 
@@ -100,7 +100,7 @@ class Table:
 
 
 def merge(parts: Sequence[Part], allocate: Allocate) -> None:
-    """Merge a slice of the key space at a time, so that memory holds only that and files are read in order."""
+    """Merge a slice of the keys at a time, so that memory holds only that and files are read in order."""
     tables = [Table.of(part) for part in parts]
     cells = sum(_count_live(table.codes, table.pages) for table in tables)
     bits = bits_for(cells)
@@ -141,8 +141,8 @@ def merge(parts: Sequence[Part], allocate: Allocate) -> None:
 def _count_live(codes: Words, pages: Integers) -> int:
     count = 0
     for code in codes:
-        page = np.int64(code) & 0xFFFF
-        count += page < len(pages) and pages[page] >= 0
+        page = int64(code) & 0xFFFF
+        count += int(page < len(pages) and pages[page] >= 0)
     return count
 
 
@@ -152,11 +152,11 @@ def _deal(
     places: NDArray[np.uint16], pages: Integers, first: int, cursors: Integers, writing: bool,
     new_tails: NDArray[np.uint8], new_codes: Words, new_places: NDArray[np.uint16],
 ) -> None:  # fmt: skip
-    """Advance the cursor of each live cell's key, and if `writing`, first copy the cell to where it points."""
+    """Advance the cursor of each live cell's key; if `writing`, first copy the cell to where it points."""
     shift = KEY_BITS - bits
     for bucket in range(first >> shift, first + len(cursors) - 1 >> shift):
-        for at in range(np.int64(directory[bucket]), min(np.int64(directory[bucket + 1]), len(codes))):
-            code = np.int64(codes[at])
+        for at in range(int64(directory[bucket]), min(int64(directory[bucket + 1]), len(codes))):
+            code = int64(codes[at])
             page = code & 0xFFFF
             if page >= len(pages) or pages[page] < 0:
                 continue
@@ -173,7 +173,7 @@ def _deal(
 def _bucket(directory: NDArray[np.uint32], bits: int, key: int, key_bits: int, cells: int) -> tuple[int, int]:
     finer = max(bits - key_bits, 0)
     first = key >> KEY_BITS - bits + finer << finer
-    return np.int64(directory[first]), min(np.int64(directory[first + (1 << finer)]), cells)
+    return int64(directory[first]), min(int64(directory[first + (1 << finer)]), cells)
 
 
 @kernel
@@ -201,7 +201,7 @@ def _look_up(
             distance = popcount(code >> np.uint64(16) ^ signatures[i])
             if distance > MOST_DISTANT or (unsorted and (tails[at] ^ keys[i]) & unsorted):
                 continue
-            page, cell = np.int64(code) & 0xFFFF, i // cell_keys.shape[1]
+            page, cell = int64(code) & 0xFFFF, i // cell_keys.shape[1]
             if page < len(pages) and pages[page] >= 0 and counts[cell] < MOST_HITS and used < len(hits):
                 hits[used, 0], hits[used, 1], hits[used, 2], hits[used, 3] = i, distance, page, at
                 prefetch(places, 3 * at)
@@ -210,6 +210,6 @@ def _look_up(
     for hit in range(first_hit, used):
         page, at = hits[hit, 2], hits[hit, 3]
         hits[hit, 2] = pages[page]
-        hits[hit, 3] = np.int64(places[at, 0]) | np.int64(places[at, 1]) << 16 | np.int64(places[at, 2]) << 32
+        hits[hit, 3] = int64(places[at, 0]) | int64(places[at, 1]) << 16 | int64(places[at, 2]) << 32
         hits[hit, 4] = aspects[page] * 65536 if 1e-3 < aspects[page] < 1e3 else 65536
     return used

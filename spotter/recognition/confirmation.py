@@ -73,7 +73,7 @@ def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gr
     blank = view.blank[:: len(view.blank) // _BLANK_TILES + 1]
     evidence = weigh(np.concatenate([found, align(view, blank, pose, frame, steps=1)]), len(found))
     kinds, present = evidence.kinds[: len(found)], evidence.counts[PRESENT]
-    distinct = max(np.count_nonzero(found[:, DETAIL] >= DISTINCT), present)
+    distinct = int(np.count_nonzero(found[:, DETAIL] >= DISTINCT))
     needed = max(
         min(_FEWEST + 1.5 * (distinct - present) - evidence.counts[MISSING], _ENOUGH), _LEAST_SHARE * distinct
     )
@@ -82,7 +82,7 @@ def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gr
     conflicts = _clustered(kinds, REPLACED, view) + min(_clustered(kinds, MISSING, view), added)
     telling = _telling(view.inked[kinds == PRESENT], found[kinds == PRESENT, IDENTITY], view, pose, frame)
     tolerated = min(_TOLERANCE + 4 * evidence.creasing, _CREASED_TOLERANCE) * max(telling, 1)
-    overgrown = added / (_MOST_ADDED * max(np.count_nonzero(aligned(found)), present, 1))
+    overgrown = added / (_MOST_ADDED * max(int(np.count_nonzero(aligned(found))), present, 1))
     return Survey(
         page, pose, view, found, evidence, telling / needed, max(conflicts / tolerated, overgrown**2)
     )

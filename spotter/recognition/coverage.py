@@ -40,7 +40,7 @@ def overlap(a: Pose, b: Pose, frame: Pyramid) -> float:
     """The share of the smaller of two pages in view that the other covers."""
     first, second = coverage([a], frame), coverage([b], frame)
     assert first is not None and second is not None
-    return np.count_nonzero(first & second) / max(min(np.count_nonzero(first), np.count_nonzero(second)), 1)
+    return cv2.countNonZero(first & second) / max(min(cv2.countNonZero(first), cv2.countNonZero(second)), 1)
 
 
 def uncovered_paper(mask: Gray, frame: Pyramid) -> float:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.kernel import helper, kernel
-from spotter.recognition.alignment import DETAIL, IDENTITY, LIGHT, SEEN_DETAIL, SEEN_GRAIN, SHADE, Singles
+from spotter.features.keypoints import Singles
+from spotter.recognition.alignment import DETAIL, IDENTITY, LIGHT, SEEN_DETAIL, SEEN_GRAIN, SHADE
 from spotter.recognition.pose import Floats
 
 PLAIN = 0
@@ -34,7 +35,7 @@ _SAME_LIGHT = 0.14  # Paper is this near in brightness to the paper beside it; s
 _PRINT_GRAIN, _PRINT_FINENESS = 0.45, 0.72  # Shares of the frame's own print, which fingers stay below.
 _PLAINLY = 0.85  # The same in other light, where it takes plainer signs to count as print.
 _SAME_PAPER = 80  # Grey levels. A blank tile of another shade is a border, which may not have been printed.
-# The contrast of a tile over what its ink would give: bare paper, ink written over, and ink lost under writing.
+# A tile's contrast over what its ink would give: bare paper, ink written over, and ink lost under writing.
 _BARE, _OVERWRITTEN, _DROWNED = 0.35, 1.5, 1.8
 
 

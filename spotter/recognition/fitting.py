@@ -76,7 +76,7 @@ def _trust(miss: float, scale: float) -> float:
 def _fit_homography(
     h: Floats, bend: Floats, points: Floats, size: Floats, noise: float, rounds: int, misses: Floats
 ) -> int:
-    """Update `h`, fill `misses` in ink pixels, and count those beyond the noise. One round is plain least squares."""
+    """Update `h`, fill `misses` in ink pixels, and count those beyond the noise. One round is not robust."""
     n, across, down = len(points), size[0] / _SPAN, size[1] / _SPAN
     back, pairs = (
         invert(h),
@@ -194,7 +194,7 @@ def _penalise(
 
 @kernel
 def _fit_bend(bend: Floats, points: Floats, misses: Floats, size: Floats, noise: float) -> None:
-    """A thin plate through the points, fitted twice: the second time without those that it could not follow."""
+    """A thin plate through the points, fitted twice: the second time without those it could not follow."""
     rows, columns = bend.shape[:2]
     targets = np.empty((len(points), 2))
     for i in range(len(points)):

@@ -61,7 +61,7 @@ _lock = threading.Lock()
 
 
 def reference(pages: Pages, page: int) -> Reference:
-    """Recent pages are kept by their ink's digest, so copies share one and no library's change can stale it."""
+    """Recent pages are kept by their ink's digest, so copies share one and none can go stale."""
     digest = pages.digest(page)
     with _lock:
         if digest in _recent:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from spotter.features.keypoints import Singles
 from spotter.features.pyramid import Gray, Pyramid
 from spotter.recognition.alignment import DETAIL, IDENTITY, LIKENESS, ON_PAGE, REACH, SEEN_DETAIL, align
 from spotter.recognition.evidence import DISTINCT
@@ -14,7 +15,7 @@ from spotter.recognition.fitting import refit
 from spotter.recognition.pose import Floats, Pose
 from spotter.recognition.reference import Reference, Tiles
 from spotter.recognition.view import View, view_of
-from spotter.recognition.voting import Candidate, Singles, consensus
+from spotter.recognition.voting import Candidate, consensus
 
 TILE_NOISE = 0.4
 """Pixels of its level by which a well aligned tile may be off."""

@@ -85,7 +85,7 @@ class Rivalry:
         hidden: Gray | None,
         rival_pose: Pose | None = None,
     ) -> float:
-        """Positive if the frame shows the page rather than its rival. `standard` is an alignment of the page."""
+        """Positive if the frame shows the page rather than its rival. `standard` aligns the page."""
         own, own_difference = self.own_marks.seen(pose, frame, hidden)
         other, other_difference = self.rival_marks.seen(rival_pose or self.rival_pose(pose), frame, hidden)
         if not len(own) + len(other):

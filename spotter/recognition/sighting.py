@@ -2,7 +2,7 @@
 
 from spotter.features.pyramid import Gray, Pyramid
 from spotter.recognition.alignment import ON_PAGE
-from spotter.recognition.contest import Finding
+from spotter.recognition.contest import Finding, Rival
 from spotter.recognition.pages import Pages
 from spotter.recognition.pose import Pose
 from spotter.recognition.rivalry import DECISIVE
@@ -80,7 +80,8 @@ class Sighting:
 
     def survives(self, pages: Pages) -> bool:
         """Forget the pages that have left the library, and say whether this one is still in it."""
-        for group in [self.finding, *self.finding.rivals]:
+        groups: list[Finding | Rival] = [self.finding, *self.finding.rivals]
+        for group in groups:
             group.pages = {name: page for name, page in group.pages.items() if pages.name(page)}
         self.finding.rivals = [rival for rival in self.finding.rivals if rival.pages]
         return self.finding.name in self.finding.pages

@@ -61,8 +61,7 @@ class Stream:
             self._settings,
             sweep=self._sweep if self._settings.vote else 0,
             known=known,
-            ballot=memory.ballot if memory else None,
-            failed=memory.failed if memory else None,
+            memory=memory,
             suspects=[suspect for sighting in held for suspect in sighting.suspects()],
         ).run()
         self._sweep, self._searched = self._sweep + 1, time

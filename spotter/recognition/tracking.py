@@ -7,7 +7,7 @@ import numpy as np
 
 from spotter.features.pyramid import Gray, Pyramid
 from spotter.recognition.alignment import REACH, align
-from spotter.recognition.confirmation import Survey, survey
+from spotter.recognition.confirmation import CONFIRMED, Survey, survey
 from spotter.recognition.evidence import MISSING, PRESENT, REPLACED, Evidence, weigh
 from spotter.recognition.fitting import refit
 from spotter.recognition.pose import Floats, Pose, invert
@@ -15,6 +15,7 @@ from spotter.recognition.reference import Tiles
 from spotter.recognition.registration import LEAST_ZOOM, TILE_NOISE, aligned
 from spotter.recognition.view import View, view_of
 
+_STILL = np.zeros((3, 3))
 _FLAT_TILES, _BENT_TILES, _COARSE_TILES = 40, 72, 16
 _FEWEST = 5  # Present tiles that hold a page.
 _LEAST_SHARE = 0.3
@@ -51,7 +52,7 @@ class Tracker:
             first.view.tiles is not first.page.tiles(first.view.tiles.level),
         )
         self._time = self._sharpened = time
-        self._motion: Floats | None = None  # Of the page under its homography, in a second.
+        self._motion = _STILL  # Of the page under its homography, in a second.
         self._conflicts = (first.evidence.counts[REPLACED] + first.evidence.counts[MISSING]) / len(
             first.found
         )
@@ -59,12 +60,8 @@ class Tracker:
     def follow(self, frame: Pyramid, time: float, hidden: Gray | None, *, doubt: bool = False) -> bool:
         """Whether the page is still there. With `doubt` it must be confirmed afresh."""
         seconds = time - self._time
-        moved = self._motion is not None and not doubt
-        expected = (
-            Pose(self.pose.homography @ (np.eye(3) + self._motion * seconds), self.pose.bend)
-            if moved
-            else self.pose
-        )  # type: ignore[operator]
+        step = np.eye(3) + (0 if doubt else seconds) * self._motion
+        expected = Pose(self.pose.homography @ step, self.pose.bend)
         look = self._look(self._tiles(self._level, self._soft), expected, frame, hidden)
         if not look.holds or np.count_nonzero(aligned(look.found)) < 0.5 * len(look.found):
             look = max(
@@ -85,10 +82,12 @@ class Tracker:
             ):
                 return False
             pose, self._conflicts = surveyed.pose, conflicts
-            self.confidence = min(self.confidence, max(surveyed.confidence, 0.9))
+            self.confidence = min(self.confidence, max(surveyed.confidence, CONFIRMED))
         self._conflicts = min(self._conflicts, conflicts + _SURPRISE / 2)
         step = invert(self.pose.homography) @ pose.homography
-        self._motion = (step / step[2, 2] - np.eye(3)) / seconds if seconds > 0 and step[2, 2] > 0.5 else None
+        self._motion = (
+            (step / step[2, 2] - np.eye(3)) / seconds if seconds > 0 and step[2, 2] > 0.5 else _STILL
+        )
         self.pose, self.found, self._time = pose, look.found, time
         self._adapt(look, time)
         return True

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.kernel import helper, kernel
+from spotter.features.keypoints import Singles
 from spotter.features.method import Matches
-
-Singles = NDArray[np.float32]
 
 _MOST_COMPARED = 160  # Matches of one page that are compared pair by pair; more change nothing.
 _STRAY = 0.12  # How far a match may lie from where another predicts it, as a share of their distance.
@@ -60,7 +59,7 @@ class Ballot:
         weights *= decay
         crowded = np.partition(weights, -_MOST_CARRIED)[-_MOST_CARRIED] if len(weights) > _MOST_CARRIED else 0
         self.discard(weights <= max(crowded, _FADED))
-        self._rows[:, 2:4] += np.float32(shift)
+        self._rows[:, 2:4] += np.array(shift, np.float32)
 
     def leaders(self, most: int, least: float = 0) -> Sequence[Candidate]:
         """The best-voted pages, in order."""

@@ -75,7 +75,7 @@ def test_triangulation(seed):
     [
         (np.mgrid[:9, :7].reshape(2, -1).T, 96),
         (np.tile(np.mgrid[:3, :3].reshape(2, -1).T, (3, 1)), 8),
-        ([[n, 2 * n] for n in range(6)][::5] + [[0, 0]], 0),
+        ([[0, 0], [5, 10], [0, 0]], 0),
         ([[4, n] for n in range(30)], 0),
         (np.ones((5, 2)), 0),
         (np.empty((0, 2)), 0),
