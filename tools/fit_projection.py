@@ -5,6 +5,7 @@ The pages are corpus documents that the benchmark never indexes, and the seeds a
 
 import argparse
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,7 +44,7 @@ def true_pairs(ink: Gray, shot: Shot) -> Iterator[Pairs]:
     """One set for each two levels, of the page and the frame, that are of like scale."""
     pages = [(find_cells(level), np.divide(step, ink.shape[::-1])) for level, step in page_levels(ink)]
     centre = shot.to_page(np.array(shot.image.shape[::-1]) / 2)
-    for level, step in frame_levels(Pyramid(shot.image), 0):
+    for level, step in islice(frame_levels(Pyramid(shot.image), None), 6):
         seen = find_cells(level)
         for page, unit in pages:
             around = shot.to_frame(centre + np.array([[0, 0], [1, 0], [0, 1]]) * unit) / step

@@ -19,10 +19,10 @@ PAGE_CELLS = 1520
 """Stored for a page of ordinary size, at most."""
 _SPARSE = 1.3  # A page with fewer cells than this many times its room is described at further levels.
 _FAIRNESS = 0.8
-_PROBES = 12_000  # For one level, shared among its cells.
-_QUICK_PASSES, _QUICK_PROBES = 2, 16  # Most frames need no more than this, so more would only slow them.
+_PROBES = 9000  # For one level, shared among its cells.
+_QUICK_PASSES, _QUICK_PROBES = 2, 8  # Most frames need no more than this, so more would only slow them.
 _SHORTEST_KEY = 20
-_FRAME_CELLS = 4000  # Looked up at one level, at most.
+_STILL_CELLS, _VIDEO_CELLS = 4000, 2000  # Looked up at one level, at most.
 _PATCH = 48  # Pixels. Cells compete for a place in the table only with others this near.
 
 
@@ -96,18 +96,14 @@ class CellIndex:
         self._key_bits = max(table.bits_for(pages * PAGE_CELLS), _SHORTEST_KEY)
 
     def search(self, query: Query) -> Iterator[Matches]:
+        most = _STILL_CELLS if query.sweep is None else _VIDEO_CELLS
         for n, (level, step) in enumerate(frame_levels(query.frame, query.sweep)):
             mesh = find_cells(level, query.explained)
             frames = mesh.frames
-            if len(frames) > _FRAME_CELLS:
-                frames = frames[
-                    np.argpartition(-(mesh.traits @ self._projection.survival[:-1]), _FRAME_CELLS)[
-                        :_FRAME_CELLS
-                    ]
-                ]
-            each = min(
-                max(_PROBES // max(len(frames), 1), 6), MOST_PROBES if n >= _QUICK_PASSES else _QUICK_PROBES
-            )
+            if len(frames) > most:
+                frames = frames[np.argpartition(-(mesh.traits @ self._projection.survival[:-1]), most)[:most]]
+            quick = n < _QUICK_PASSES and not query.sweep
+            each = min(max(_PROBES // max(len(frames), 1), 5), _QUICK_PROBES if quick else MOST_PROBES)
             probes = self._projection.encode(describe_cells(mesh.response, frames), each, self._key_bits)
             hits, counts = (
                 np.empty((len(frames) * table.MOST_HITS, 5), np.int64),

@@ -24,10 +24,15 @@ if not numba.config.CACHE_DIR and not any(
     numba.config.CACHE_DIR = tempfile.mkdtemp(prefix="spotter-kernels-")
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, *, counting: bool = True) -> F:
     """Compile on first call and cache on disk. Kernels are serial and release the GIL."""
-    options = {"nogil": True, "cache": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    options = {"nogil": True, "cache": True, "fastmath": _FAST_MATH, "error_model": "numpy", "_nrt": counting}
     return cast(F, numba.njit(**options, no_cfunc_wrapper=True)(function))
+
+
+def lean(function: F) -> F:
+    """A kernel that makes no arrays. It need not count references, an atomic operation for every view."""
+    return kernel(function, counting=False)
 
 
 def helper(function: F) -> F:

@@ -16,7 +16,7 @@ _SMALLEST_PAGE = 10_000  # Pixels of a page's coarsest level: an ordinary page a
 _REFERENCE = 1280 * 720
 _STILL = (5, 4, 6, 7, 3, 6.5, 5.5, 7.5, 6.25, 5.75, 4.5, 2, 3.5, 2.5, 1.5, 1)
 # A video's searches take turns, each with about the same number of pixels.
-_SWEEPS = ((5, 4, 6, 7, 6.5, 3), (5.5, 4.5, 6.25, 7.5, 3.5), (6.75, 5.75, 2), (5.25, 4.25, 6, 2.75))
+_SWEEPS = ((5, 4, 6, 7), (6.5, 3), (5.5, 4.5, 6.25, 7.5), (5.75, 3.5), (2.25,), (5.25, 4.25, 6.75), (2.75,))
 _SMALLEST_FRAME = 2_000
 
 

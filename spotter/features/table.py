@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spotter.features.codes import KEY_BITS, Probes, Words
-from spotter.features.kernel import helper, int64, kernel, popcount, prefetch
+from spotter.features.kernel import helper, int64, kernel, lean, popcount, prefetch
 from spotter.features.method import Allocate, Arrays, Part
 from spotter.features.pyramid import frozen
 
@@ -27,7 +27,9 @@ MOST_HITS = 64
 
 _SHORTEST_DIRECTORY = KEY_BITS - 8
 _BUCKET = 6  # Cells to a bucket on average, at most: about one cache line.
-_LONGEST_SCAN = 192  # Longer buckets hold rules, staves and dot leaders, which tell no page from another.
+# Crowded buckets mostly hold rules, staves and dot leaders, and would take most of the time. They also hold
+# the cells of a page with many copies, so a cell's likeliest probes still read them, up to a point.
+_CROWDED, _PATIENT_PROBES, _LONGEST_SCAN = 40, 2, 160
 _AHEAD = 24  # Probes between asking memory for something and needing it.
 
 
@@ -93,9 +95,15 @@ class Table:
 
     def look_up(self, probes: Probes, key_bits: int, hits: Integers, used: int, counts: Integers) -> int:
         """Append rows of (probe, distance, page, place, aspect) to `hits`, counting them by cell."""
-        return _look_up(
-            self.directory, self.bits, self.tails, self.codes, self.places, self.aspects, self.pages,
-            probes.keys, probes.signatures, key_bits, hits, used, counts,
+        keys, signatures = probes.keys, probes.signatures
+        spans, near = (
+            np.zeros((keys.size + _AHEAD, 2), np.int64),
+            np.empty(2 * len(hits) + _LONGEST_SCAN, np.int64),
+        )
+        _find_buckets(self.directory, self.bits, self.tails, keys.shape[1], keys.reshape(-1), key_bits, spans)
+        return _collect(
+            near[: _scan(self.codes, signatures.reshape(-1), spans, near)], self.bits, self.tails, self.codes,
+            self.places, self.aspects, self.pages, keys, signatures, key_bits, hits, used, counts,
         )  # fmt: skip
 
 
@@ -170,46 +178,68 @@ def _deal(
 
 
 @helper
-def _bucket(directory: NDArray[np.uint32], bits: int, key: int, key_bits: int, cells: int) -> tuple[int, int]:
+def _unsorted(bits: int, key_bits: int) -> int:
+    """The bits of a key that a small table's buckets ignore. It must give the same matches as a large one."""
+    return (1 << KEY_BITS - bits) - (1 << KEY_BITS - key_bits) if key_bits > bits else 0
+
+
+@lean
+def _find_buckets(
+    directory: NDArray[np.uint32], bits: int, tails: NDArray[np.uint8], probes: int, keys: Integers,
+    key_bits: int, spans: Integers,
+) -> None:  # fmt: skip
+    unsorted = _unsorted(bits, key_bits)
     finer = max(bits - key_bits, 0)
-    first = key >> KEY_BITS - bits + finer << finer
-    return int64(directory[first]), min(int64(directory[first + (1 << finer)]), cells)
+    for cell in range(len(keys) // probes):
+        for probe in range(probes):
+            i = cell * probes + probe
+            prefetch(directory, keys[min(i + _AHEAD, len(keys) - 1)] >> KEY_BITS - bits)
+            first = keys[i] >> KEY_BITS - bits + finer << finer
+            start, end = int64(directory[first]), min(int64(directory[first + (1 << finer)]), len(tails))
+            if unsorted and end - start > _CROWDED:  # Perhaps only with other keys.
+                while start < end and (tails[start] ^ keys[i]) & unsorted:
+                    start += 1
+                while start < end and (tails[end - 1] ^ keys[i]) & unsorted:
+                    end -= 1
+            if end - start > _CROWDED:
+                end = min(end, start + _LONGEST_SCAN) if probe < _PATIENT_PROBES else start
+            spans[i, 0], spans[i, 1] = start, end
 
 
-@kernel
-def _look_up(
-    directory: NDArray[np.uint32], bits: int, tails: NDArray[np.uint8], codes: Words,
-    places: NDArray[np.uint16], aspects: NDArray[np.float32], pages: Integers,
-    cell_keys: Integers, cell_signatures: Words, key_bits: int, hits: Integers, used: int, counts: Integers,
+@lean
+def _scan(codes: Words, signatures: Words, spans: Integers, near: Integers) -> int:
+    """Fill `near` with the probe and the place of each close signature. It has no branch to mispredict."""
+    count = 0
+    for i in range(len(signatures)):
+        start, end = spans[i + _AHEAD, 0], spans[i + _AHEAD, 1]
+        for ahead in (start, start + 8, start + 16, start + 24):
+            prefetch(codes, min(ahead, end - 1))
+        if count + _LONGEST_SCAN < len(near):
+            for at in range(spans[i, 0], spans[i, 1]):
+                near[np.uint64(count)] = i << 32 | at
+                count += popcount(codes[np.uint64(at)] >> np.uint64(16) ^ signatures[i]) <= MOST_DISTANT
+    return count
+
+
+@lean
+def _collect(
+    near: Integers, bits: int, tails: NDArray[np.uint8], codes: Words, places: NDArray[np.uint16],
+    aspects: NDArray[np.float32], pages: Integers, keys: Integers, signatures: Words, key_bits: int,
+    hits: Integers, used: int, counts: Integers,
 ) -> int:  # fmt: skip
-    keys, signatures, first_hit = cell_keys.reshape(-1), cell_signatures.reshape(-1), used
-    # A small table's buckets mix keys that a large one keeps apart. Both must give the same matches.
-    unsorted = (1 << KEY_BITS - bits) - (1 << KEY_BITS - key_bits) if key_bits > bits else 0
-    for i in range(-2 * _AHEAD, len(keys)):
-        if i + 2 * _AHEAD < len(keys):
-            prefetch(directory, keys[i + 2 * _AHEAD] >> KEY_BITS - bits)
-        if 0 <= i + _AHEAD < len(keys):
-            start, end = _bucket(directory, bits, keys[i + _AHEAD], key_bits, len(codes))
-            prefetch(codes, start)
-            prefetch(codes, min(start + 8, end - 1))
-            prefetch(codes, min(start + 16, end - 1))
-        if i < 0:
+    unsorted = _unsorted(bits, key_bits)
+    for n in range(len(near)):
+        prefetch(places, 3 * (near[min(n + _AHEAD, len(near) - 1)] & 0xFFFFFFFF))
+        i, at = near[n] >> 32, near[n] & 0xFFFFFFFF
+        page, (cell, probe) = int64(codes[at]) & 0xFFFF, divmod(i, keys.shape[1])
+        if page >= len(pages) or pages[page] < 0 or counts[cell] >= MOST_HITS or used >= len(hits):
             continue
-        start, end = _bucket(directory, bits, keys[i], key_bits, len(codes))
-        for at in range(start, min(end, start + _LONGEST_SCAN)):
-            code = codes[np.uint64(at)]
-            distance = popcount(code >> np.uint64(16) ^ signatures[i])
-            if distance > MOST_DISTANT or (unsorted and (tails[at] ^ keys[i]) & unsorted):
-                continue
-            page, cell = int64(code) & 0xFFFF, i // cell_keys.shape[1]
-            if page < len(pages) and pages[page] >= 0 and counts[cell] < MOST_HITS and used < len(hits):
-                hits[used, 0], hits[used, 1], hits[used, 2], hits[used, 3] = i, distance, page, at
-                prefetch(places, 3 * at)
-                counts[cell] += 1
-                used += 1
-    for hit in range(first_hit, used):
-        page, at = hits[hit, 2], hits[hit, 3]
-        hits[hit, 2] = pages[page]
-        hits[hit, 3] = int64(places[at, 0]) | int64(places[at, 1]) << 16 | int64(places[at, 2]) << 32
-        hits[hit, 4] = aspects[page] * 65536 if 1e-3 < aspects[page] < 1e3 else 65536
+        if unsorted and (tails[at] ^ keys[cell, probe]) & unsorted:
+            continue
+        hits[used, 0], hits[used, 2] = i, pages[page]
+        hits[used, 1] = popcount(codes[at] >> np.uint64(16) ^ signatures[cell, probe])
+        hits[used, 3] = int64(places[at, 0]) | int64(places[at, 1]) << 16 | int64(places[at, 2]) << 32
+        hits[used, 4] = aspects[page] * 65536 if 1e-3 < aspects[page] < 1e3 else 65536
+        counts[cell] += 1
+        used += 1
     return used

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
-from spotter.features.kernel import kernel
+from spotter.features.kernel import lean
 from spotter.features.keypoints import Singles
 from spotter.features.pyramid import Gray, Pyramid
 from spotter.recognition.patches import best_shift, centre, cut, dot, grain, grid_of, margins, sample
@@ -33,6 +34,7 @@ _COLUMNS = 14
 
 REACH = 4
 """Pixels of a tile's level that a search covers each way: half the distance between lines of text."""
+_BUFFERS = 10
 _AREA = TILE * TILE
 _GOOD_ENOUGH = 0.85  # A tile this like the frame where the pose puts it needs no search.
 _PIXELS_A_TILE = 24_000  # Shrinking this many costs as much as sampling a tile four times as finely.
@@ -60,30 +62,26 @@ def align(
     level = 0 if fine else level
     found, image = np.zeros((len(which), _COLUMNS)), frame.level(level)
     if min(image.shape) > 1:
-        tiles = view.tiles
+        tiles, wide = view.tiles, grid_of(TILE + 2 * reach, fine)
         _align(
-            tiles.image, tiles.columns, tiles.unit, which, pose.homography, pose.shifts, image, 2.0**level,
-            reach, steps, within, grid_of(TILE, fine), grid_of(TILE + 2 * reach, fine), found,
+            tiles.image, tiles.columns, tiles.unit, np.ascontiguousarray(which), pose.homography, pose.shifts,
+            image, 2.0**level, reach, steps, within, grid_of(TILE, fine), wide,
+            np.zeros((_BUFFERS, (TILE + 2 * reach + 2) ** 2), np.float32),
+            np.empty(wide.shape, np.int32), np.empty(wide.shape, np.uint16), found,
         )  # fmt: skip
     return found
 
 
-@kernel
+@lean
 def _align(
     ink: Gray, columns: int, unit: Floats, which: Indices, h: Floats, bend: Floats, image: Gray,
     shrunk: float, reach: int, steps: int, within: float, tile_grid: Singles, search_grid: Singles,
-    found: Floats,
+    buffers: Singles, places: NDArray[np.int32], pairs: NDArray[np.uint16], found: Floats,
 ) -> None:  # fmt: skip
     side = TILE + 2 * reach
-    tile, padded = np.empty((3, _AREA), np.float32), np.empty((TILE + 2) ** 2, np.float32)
-    seen, window = np.empty(_AREA, np.float32), np.zeros(side * side + side, np.float32)
-    spaced, at, sums = (
-        np.zeros(TILE * side, np.float32),
-        np.empty(6, np.float32),
-        np.empty((2, 2 * TILE), np.float32),
-    )
-    places, pairs = np.empty(search_grid.shape, np.int32), np.empty(search_grid.shape, np.uint16)
-    grey, rightward, downward, own_sums, seen_sums = tile[0], tile[1], tile[2], sums[0], sums[1]
+    grey, rightward, downward = buffers[0][:_AREA], buffers[1][:_AREA], buffers[2][:_AREA]
+    padded, seen, window, spaced = buffers[3], buffers[4][:_AREA], buffers[5], buffers[6][: TILE * side]
+    at, own_sums, seen_sums = buffers[7], buffers[8][: 2 * TILE], buffers[9][: 2 * TILE]
     for i in range(len(which)):
         left, top = which[i] % columns * TILE, which[i] // columns * TILE
         u, v = (left + TILE / 2) * unit[0], (top + TILE / 2) * unit[1]
@@ -101,7 +99,7 @@ def _align(
         row[0], row[1] = u, v
         if not abs(x) + abs(y) + abs(at[2]) + abs(at[3]) + abs(at[4]) + abs(at[5]) < 1e6:
             continue
-        paper = cut(ink, left, top, padded, tile)
+        paper = cut(ink, left, top, padded, grey, rightward, downward)
         tt, tx, ty = dot(grey, grey) + 1, dot(grey, rightward), dot(grey, downward)
         xx, yy = dot(rightward, rightward) - tx * tx / tt, dot(downward, downward) - ty * ty / tt
         xy, damping = dot(rightward, downward) - tx * ty / tt, 0.02 * (xx + yy) + 1

@@ -34,7 +34,7 @@ _MOST_ADDED = (
 _FEW_REPEAT = 0.35  # If more of the sample repeat, every tile is tested.
 _ROUNDS = 4  # Of following folds, while that still explains more tiles.
 _FOLD_TILES = 48
-_SAMPLED, _REPEAT = 12, 0.85  # Tiles tested for repetition, and the share of their identity that shows it.
+_SAMPLED, _REPEAT = 9, 0.85  # Tiles tested for repetition, and the share of their identity that shows it.
 _BLANK_TILES = 48  # Sampled to see how much has been added to the page.
 
 
@@ -117,7 +117,9 @@ def _telling(present: Indices, identities: Floats, view: View, pose: Pose, frame
 
     def repeats(every: int, way: int) -> NDArray[np.bool_]:
         step = np.array([[1, 0, way * TILE * view.tiles.unit[0]], [0, 1, 0], [0, 0, 1]])
-        again = align(view, present[::every], Pose(pose.homography @ step, pose.bend), frame, reach=REACH + 1)
+        again = align(
+            view, present[::every], Pose(pose.homography @ step, pose.bend), frame, reach=REACH + 1, steps=2
+        )
         return again[:, IDENTITY] > _REPEAT * np.maximum(identities[::every], 0.7)
 
     sample = repeats(len(present) // _SAMPLED + 1, 1)

@@ -47,4 +47,4 @@ def uncovered_paper(mask: Gray, frame: Pyramid) -> float:
     """The share of the frame that is not explained, yet about as bright as the pages that are."""
     level = frame.level(max(int(np.log2(min(frame.width, frame.height) / _SIDE)), 0))
     small = cv2.resize(level, (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST)
-    return np.count_nonzero((small > 0.75 * cv2.mean(small, mask)[0]) & (mask == 0)) / mask.size
+    return np.count_nonzero((small > 0.85 * cv2.mean(small, mask)[0]) & (mask == 0)) / mask.size

@@ -23,7 +23,7 @@ RIVAL = 0.25
 """The share of a confirmed page's votes with which another is compared with it."""
 
 _PLACES, _PERFECT = 3, 0.97  # Places on one page that are tried, until one fits this well.
-_FAILED_RIVALS = 6  # After this many, the rest have fewer votes and are no likelier.
+_FAILED_RIVALS = 5  # Once this many more have failed than fitted, the rest are no likelier.
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Examiner:
         if place is not None:
             for rival in others:
                 digest, inside = self.pages.digest(rival.page), covered(place, rival.rows[:, 2:4], self.frame)
-                failures = sum(entrant is None for entrant in inks.values())
+                failures = sum(-1 if entrant else 1 for entrant in inks.values())
                 if digest not in inks and failures < _FAILED_RIVALS and inside.mean() >= 0.5:
                     surveyed = self.confirm(Candidate(rival.page, rival.score, rival.rows[inside]))
                     inks[digest] = Entrant(surveyed, {}) if surveyed else None

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.kernel import helper, kernel, load_pair
+from spotter.features.kernel import helper, lean, load_pair
 from spotter.features.keypoints import Singles, last_place
 from spotter.features.pyramid import Gray
 from spotter.recognition.reference import TILE
@@ -20,7 +20,7 @@ def grid_of(side: int, fine: bool) -> Singles:
     return np.hstack([grid + np.reshape(shift, (2, 1)) for shift in quarters]).astype(np.float32)
 
 
-@kernel
+@lean
 def sample(
     image: Gray,
     at: Singles,
@@ -66,8 +66,10 @@ def _blend(
 
 
 @helper
-def cut(ink: Gray, left: int, top: int, padded: Singles, tile: Singles) -> float:
-    """Fill `tile` with the ink and its two gradients, each less its mean. Returns the ink's mean."""
+def cut(
+    ink: Gray, left: int, top: int, padded: Singles, grey: Singles, rightward: Singles, downward: Singles
+) -> float:
+    """Fill in the ink and its two gradients, each less its mean. Returns the ink's mean."""
     side = TILE + 2
     for y in range(side):
         line = ink[min(max(top + y - 1, 0), ink.shape[0] - 1)]
@@ -75,7 +77,7 @@ def cut(ink: Gray, left: int, top: int, padded: Singles, tile: Singles) -> float
         for x in range(TILE):
             row[x + 1] = inner[x]
         row[0], row[side - 1] = line[max(left - 1, 0)], line[min(left + TILE, ink.shape[1] - 1)]
-    grey, rightward, downward, half = tile[0], tile[1], tile[2], np.float32(0.5)
+    half = np.float32(0.5)
     for y in range(TILE):
         for x in range(TILE):
             at = (y + 1) * side + x + 1

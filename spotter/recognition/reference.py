@@ -17,7 +17,6 @@ TILE = 16
 """The side of a tile, in pixels of its level. At level 1 that is two lines of text by about five letters."""
 INKED = 5.0
 """The least deviation of grey in a tile that is not blank."""
-_SOFTENING = 1.1
 _CACHED_PIXELS = 48_000_000
 
 
@@ -37,7 +36,7 @@ class Tiles:
     @cached_property
     def softened(self) -> "Tiles":
         """The same tiles as a blurred camera would show them."""
-        return replace(self, image=frozen(cv2.GaussianBlur(self.image, (7, 7), _SOFTENING)))
+        return replace(self, image=frozen(cv2.GaussianBlur(self.image, (5, 5), 0)))
 
 
 class Reference:

@@ -1,6 +1,7 @@
 """Searches one frame: match, vote, confirm the leaders, and go on only while something is unexplained."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from spotter.features.method import Matches, Query
 from spotter.features.pyramid import Gray, Pyramid
@@ -19,12 +20,13 @@ STRONG = 3.0
 ROOM = 0.1
 """The share of a frame that must be unexplained for another page to be looked for."""
 
-# With fewer votes or more conflict a look-alike might lead by chance, so another pass precedes the contest.
-_AMPLE, _UNEASY = 8.0, 0.2
+# With fewer votes, more conflict or several rivals, a look-alike may lead by chance: another pass is taken.
+_AMPLE, _UNEASY = 6.0, 0.2
 _MOST_RIVALS = 64
+_RANKING_PASSES = 5
 _RETRY = 1.4  # A page that failed is tried again once its votes have grown so much.
 _STILL_FAILURES, _VIDEO_FAILURES = 12, 3  # Failed confirmations that one frame may cost.
-_SURE_PASSES, _PAPER_PASSES = 2, 5  # Made for further pages: in any case, and while paper is unexplained.
+_SURE_PASSES, _PAPER_PASSES = 2, 2  # Made for further pages: in any case, and while paper is unexplained.
 
 
 def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> list[Spot]:
@@ -40,7 +42,7 @@ def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> list[
 def rank(pages: Pages, image: Gray, k: int) -> list[PageName]:
     """The `k` best-voted pages, before any confirmation."""
     ballot = Ballot()
-    for matches in pages.index.search(Query(Pyramid(image), sweep=0)):
+    for matches in islice(pages.index.search(Query(Pyramid(image))), _RANKING_PASSES):
         ballot.add(matches)
     return [PageName(*name) for candidate in ballot.leaders(k) if (name := pages.name(candidate.page))]
 
@@ -68,7 +70,7 @@ class Search:
         self._allowance = _STILL_FAILURES if sweep is None else _VIDEO_FAILURES
         self._findings: list[Finding] = []
         self._passes: Iterator[Matches] = iter(())
-        self._taken = 0
+        self._taken = self._fruitful = 0
 
     def run(self) -> list[Finding]:
         self._passes = iter(self._pages.index.search(self._query))
@@ -86,9 +88,10 @@ class Search:
         mask = self._query.explained
         if mask is None or not self._has_room():
             return mask is None
-        return self._taken < _SURE_PASSES or (
-            self._taken < _PAPER_PASSES and uncovered_paper(mask, self._frame) > ROOM
-        )
+        if not self._findings and self._taken < _SURE_PASSES:
+            return True
+        # Other sheets lie at the same distance, so they show in the pass that found this one, or the next.
+        return self._taken < self._fruitful + _PAPER_PASSES and uncovered_paper(mask, self._frame) > ROOM
 
     def _take_pass(self) -> bool:
         matches = next(self._passes, None)
@@ -105,6 +108,7 @@ class Search:
     def _settle(self, least: float, reserve: int) -> None:
         while self._has_room() and (finding := self._find(least, reserve)):
             self._findings.append(finding)
+            self._fruitful = self._taken
             self._known.append(finding.pose)
             self._query.explained = coverage(self._known, self._frame)
             if self._has_room():
@@ -121,9 +125,11 @@ class Search:
             if not self._settings.confirm:
                 return examiner.take_on_trust(candidate, sum(c.score for c in self._ballot.leaders(10)))
             if first := examiner.confirm(candidate):
-                if candidate.score < _AMPLE or first.conflict > _UNEASY:
-                    self._take_pass()
-                rivals = self._ballot.leaders(_MOST_RIVALS + 1, max(RIVAL * candidate.score, WEAK))
+                floor = max(RIVAL * candidate.score, WEAK)
+                rivals = self._ballot.leaders(_MOST_RIVALS + 1, floor)
+                unsure = candidate.score < _AMPLE or first.conflict > _UNEASY or len(rivals) > 2
+                if unsure and self._take_pass():
+                    rivals = self._ballot.leaders(_MOST_RIVALS + 1, floor)
                 return examiner.choose(candidate.page, first, rivals, self._suspects)
             self._failed[candidate.page] = candidate.score
             self._allowance -= 1

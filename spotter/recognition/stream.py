@@ -59,7 +59,7 @@ class Stream:
             pages,
             frame,
             self._settings,
-            sweep=self._sweep if self._settings.vote else 0,
+            sweep=self._sweep,
             known=known,
             memory=memory,
             suspects=[suspect for sighting in held for suspect in sighting.suspects()],

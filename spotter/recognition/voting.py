@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.kernel import helper, kernel
+from spotter.features.kernel import helper, lean
 from spotter.features.keypoints import Singles
 from spotter.features.method import Matches
 
 _MOST_COMPARED = 160  # Matches of one page that are compared pair by pair; more change nothing.
+_MOST_TALLIED = 64  # The same for every page, when only their order matters.
 _STRAY = 0.12  # How far a match may lie from where another predicts it, as a share of their distance.
 _SLACK = 0.002  # The same in page fractions, for the rounding of stored places.
 _DEFORMED = 0.4  # How much the affine maps of two agreeing matches may differ.
@@ -114,7 +115,7 @@ def _agree(rows: Singles, i: int, j: int) -> bool:
     return miss < _STRAY**2 * (x * x + y * y) + _SLACK**2 * size and (x != 0 or y != 0)
 
 
-@kernel
+@lean
 def _tally(
     pages: NDArray[np.int64],
     rows: Singles,
@@ -130,7 +131,7 @@ def _tally(
             total += rows[end, 4]
             end += 1
         if affine and total >= least:
-            total, stride = 0.0, -((start - end) // _MOST_COMPARED)
+            total, stride = 0.0, -((start - end) // _MOST_TALLIED)
             for i in range(start, end, stride):
                 share = _ALONE / (end - start)
                 for j in range(start, end, stride):
@@ -147,7 +148,7 @@ def _tally(
     return count
 
 
-@kernel
+@lean
 def _connect(rows: Singles, order: NDArray[np.int64]) -> tuple[int, int]:
     best, seed = -1.0, 0
     for i in range(len(rows)):
