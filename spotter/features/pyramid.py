@@ -9,6 +9,8 @@ from spotter.features.kernel import kernel
 
 Gray = NDArray[np.uint8]
 
+_LARGE = 6_000_000  # Pixels. A lens blurs a frame this large enough for it to be quartered in one step.
+
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """A contiguous read-only view. Decoders and memory maps give such arrays, and kernels compile once."""
@@ -25,18 +27,27 @@ class Pyramid:
         self.height, self.width = image.shape
         self._levels = {0: self.image}
 
-    @property
-    def is_shrunk(self) -> bool:
-        return len(self._levels) > 1
-
     def level(self, n: int) -> Gray:
         if n not in self._levels:
-            finer = self.level(n - 1)
-            half = np.zeros((max(finer.shape[0] // 2, 1), max(finer.shape[1] // 2, 1)), np.uint8)
-            if min(finer.shape) > 1:
-                _halve(finer, half)
-            self._levels[n] = frozen(half)
+            leap = n == 2 and 1 not in self._levels and self.image.size > _LARGE
+            finer, times = (self.image, 4) if leap else (self.level(n - 1), 2)
+            small = np.zeros((max(finer.shape[0] // times, 1), max(finer.shape[1] // times, 1)), np.uint8)
+            if min(finer.shape) >= times:
+                (_quarter if leap else _halve)(finer, small)
+            self._levels[n] = frozen(small)
         return self._levels[n]
+
+
+@kernel
+def _quarter(image: Gray, small: Gray) -> None:
+    """Read only the middle two rows of every four: fetching a large frame is most of the cost of tracking."""
+    for y in range(small.shape[0]):
+        upper, lower, out = image[4 * y + 1], image[4 * y + 2], small[y]
+        for x in range(len(out)):
+            total = 4
+            for k in range(4):
+                total += upper[4 * x + k] + lower[4 * x + k]
+            out[x] = np.uint16(total) >> 3
 
 
 @kernel

@@ -37,7 +37,6 @@ REACH = 4
 _BUFFERS = 10
 _AREA = TILE * TILE
 _GOOD_ENOUGH = 0.85  # A tile this like the frame where the pose puts it needs no search.
-_PIXELS_A_TILE = 24_000  # Shrinking this many costs as much as sampling a tile four times as finely.
 _DARK = 24.0  # Stray light, which keeps black paper from looking infinitely dim.
 
 
@@ -57,15 +56,12 @@ def align(
     it is judged where the pose puts it.
     """
     level = max(math.floor(math.log2(max(view.zoom, 1e-3)) + 0.25), 0)
-    # Shrinking a large frame would cost more than all else, so a few tiles are averaged from its own pixels.
-    fine = level > 0 and not frame.is_shrunk and max(len(which), 50) * _PIXELS_A_TILE < frame.image.size
-    level = 0 if fine else level
     found, image = np.zeros((len(which), _COLUMNS)), frame.level(level)
     if min(image.shape) > 1:
-        tiles, wide = view.tiles, grid_of(TILE + 2 * reach, fine)
+        tiles, wide = view.tiles, grid_of(TILE + 2 * reach)
         _align(
             tiles.image, tiles.columns, tiles.unit, np.ascontiguousarray(which), pose.homography, pose.shifts,
-            image, 2.0**level, reach, steps, within, grid_of(TILE, fine), wide,
+            image, 2.0**level, reach, steps, within, grid_of(TILE), wide,
             np.zeros((_BUFFERS, (TILE + 2 * reach + 2) ** 2), np.float32),
             np.empty(wide.shape, np.int32), np.empty(wide.shape, np.uint16), found,
         )  # fmt: skip
@@ -113,7 +109,7 @@ def _align(
             if not searched:
                 searched = True
                 if tf < _GOOD_ENOUGH * np.sqrt(tt * ff):
-                    sample(image, at, search_grid, places, pairs, window[: side * side])
+                    sample(image, at, search_grid, places, pairs, window)
                     whole_x, whole_y = best_shift(grey, window, spaced, reach)
                     if whole_x or whole_y:
                         dx, dy = whole_x, whole_y

@@ -12,12 +12,10 @@ from spotter.recognition.reference import TILE
 
 
 @cache
-def grid_of(side: int, fine: bool) -> Singles:
-    """The (2, n) offsets of a patch's pixels from its centre; if `fine`, of each of their four quarters."""
-    steps = np.arange(side) - (side - 1) / 2
-    grid = np.stack([np.tile(steps, side), np.repeat(steps, side)])
-    quarters = [(x, y) for x in (-0.25, 0.25) for y in (-0.25, 0.25)] if fine else [(0, 0)]
-    return np.hstack([grid + np.reshape(shift, (2, 1)) for shift in quarters]).astype(np.float32)
+def grid_of(side: int) -> Singles:
+    """The (2, n) offsets of a patch's pixels from its centre."""
+    steps = np.arange(side, dtype=np.float32) - np.float32((side - 1) / 2)
+    return np.stack([np.tile(steps, side), np.repeat(steps, side)])
 
 
 @lean
@@ -41,28 +39,12 @@ def sample(
         whole[k], parts[k] = (row >> 8) * width + (column >> 8), (row & 255) << 8 | column & 255
     for k in range(len(xs)):
         upper[k], lower[k] = load_pair(image, whole[k]), load_pair(image, whole[k] + width)
-    share = np.float32(len(out) / len(xs))
-    for k in range(len(out)):
-        out[k] = 0
-    for start in range(0, len(xs), len(out)):
-        _blend(parts[start:], upper[start:], lower[start:], share, out)
-
-
-@helper
-def _blend(
-    parts: NDArray[np.int32],
-    upper: NDArray[np.uint16],
-    lower: NDArray[np.uint16],
-    share: np.float32,
-    out: Singles,
-) -> None:
-    steps = np.float32(256)
-    for k in range(len(out)):
+    for k in range(len(xs)):
         across, down = np.float32(np.uint8(parts[k])) / steps, np.float32(np.uint8(parts[k] >> 8)) / steps
         a, b = np.float32(np.uint8(upper[k])), np.float32(np.uint8(upper[k] >> 8))
         c, d = np.float32(np.uint8(lower[k])), np.float32(np.uint8(lower[k] >> 8))
         above, below = a + across * (b - a), c + across * (d - c)
-        out[k] += share * (above + down * (below - above))
+        out[k] = above + down * (below - above)
 
 
 @helper

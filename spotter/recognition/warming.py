@@ -31,6 +31,7 @@ def _blots() -> Gray:
 @cache
 def _confirm_blots() -> None:
     page, frame, ballot = Reference(unpack_ink(pack_ink(_blots()))), Pyramid(_blots()), Ballot()
+    Pyramid(np.zeros((2160, 3840), np.uint8)).level(2)
     places = np.random.default_rng(0).random((8, 2), np.float32)
     axes = np.tile(np.eye(2, dtype=np.float32) * _SIDE, (8, 1, 1))
     ballot.add(Matches(np.zeros(8, np.int64), places, places * _SIDE, np.ones(8, np.float32), axes))

@@ -31,6 +31,12 @@ def test_halving(seed):
     assert np.array_equal(Pyramid(image).level(1), (expected[:height:2, :width:2] + 32) // 64)
 
 
+def test_quartering_a_large_frame():
+    image = np.random.default_rng(0).integers(0, 256, (2161, 3843), np.uint8)
+    middles = image[:2160, :3840].reshape(540, 4, 960, 4)[:, 1:3]
+    assert np.array_equal(Pyramid(image).level(2), (middles.sum(axis=(1, 3)) + 4) // 8)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_response(seed):
     image = blots(seed)
