@@ -18,10 +18,11 @@ from spotter.features.pyramid import Gray
 PAGE_CELLS = 1520
 """Stored for a page of ordinary size, at most."""
 _SPARSE = 1.3  # A page with fewer cells than this many times its room is described at further levels.
-_FAIRNESS = 0.8
+_FAIRNESS = 0.8  # A level claims room by this power of its number of cells.
 _PROBES = 9000  # For one level, shared among its cells.
+_LAST_PROBES = 40_000  # The same for a still that the likelier levels have not settled.
 _QUICK_PASSES, _QUICK_PROBES = 2, 8  # Most frames need no more than this, so more would only slow them.
-_SHORTEST_KEY = 20
+_SHORTEST_KEY = 18  # A shorter key finds more, until its buckets are crowded.
 _STILL_CELLS, _VIDEO_CELLS = 4000, 2000  # Looked up at one level, at most.
 _PATCH = 48  # Pixels. Cells compete for a place in the table only with others this near.
 
@@ -102,8 +103,9 @@ class CellIndex:
             frames = mesh.frames
             if len(frames) > most:
                 frames = frames[np.argpartition(-(mesh.traits @ self._projection.survival[:-1]), most)[:most]]
+            budget = _LAST_PROBES if query.sweep is None and n >= _QUICK_PASSES + 2 else _PROBES
             quick = n < _QUICK_PASSES and not query.sweep
-            each = min(max(_PROBES // max(len(frames), 1), 5), _QUICK_PROBES if quick else MOST_PROBES)
+            each = min(max(budget // max(len(frames), 1), 5), _QUICK_PROBES if quick else MOST_PROBES)
             probes = self._projection.encode(describe_cells(mesh.response, frames), each, self._key_bits)
             hits, counts = (
                 np.empty((len(frames) * table.MOST_HITS, 5), np.int64),

@@ -25,6 +25,7 @@ CONFIRMED = 0.9
 
 _FEWEST = 10  # Present tiles that name a page when nothing in view is in doubt: about a line of text.
 _ENOUGH = 45  # And when much is. Chance and a shared phrase stay below it.
+_DOUBT, _GRAVE_DOUBT = 0.6, 1.5  # More that are needed for each tile that is not present, and is replaced.
 _LEAST_SHARE = 0.25  # Of the page's distinct tiles in view; the rest may be covered.
 _TOLERANCE = 0.06  # Conflicting tiles for each present one on smooth paper, such as a pen lying on it.
 _CREASED_TOLERANCE = 0.22  # Crumpled paper defeats the alignment here and there, as if the print were other.
@@ -74,9 +75,8 @@ def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gr
     evidence = weigh(np.concatenate([found, align(view, blank, pose, frame, steps=1)]), len(found))
     kinds, present = evidence.kinds[: len(found)], evidence.counts[PRESENT]
     distinct = int(np.count_nonzero(found[:, DETAIL] >= DISTINCT))
-    needed = max(
-        min(_FEWEST + 1.5 * (distinct - present) - evidence.counts[MISSING], _ENOUGH), _LEAST_SHARE * distinct
-    )
+    doubts = _DOUBT * (distinct - present) + _GRAVE_DOUBT * evidence.counts[REPLACED]
+    needed = max(min(_FEWEST + doubts, _ENOUGH), _LEAST_SHARE * distinct)
     added = np.count_nonzero(evidence.kinds[len(found) :] == ADDED) * len(view.blank) / max(len(blank), 1)
     # Print that is gone from one place and has appeared in another has been set differently.
     conflicts = _clustered(kinds, REPLACED, view) + min(_clustered(kinds, MISSING, view), added)

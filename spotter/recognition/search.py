@@ -77,6 +77,8 @@ class Search:
         while self._worth_a_pass() and self._take_pass():
             # The last attempts are kept for when every pass has voted.
             self._settle(STRONG if self._settings.confirm else _AMPLE, self._allowance // 3)
+        if self._query.sweep is None and not self._findings:  # Later matches may have placed these better.
+            self._failed = {page: votes for page, votes in self._failed.items() if votes < STRONG}
         self._settle(STRONG / 2 if self._known else WEAK, 0)
         return self._findings
 
