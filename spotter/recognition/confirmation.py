@@ -22,6 +22,8 @@ from spotter.recognition.view import Indices, View, view_of
 
 CONFIRMED = 0.9
 """The least confidence at which a page is named."""
+UNEASY = 0.2
+"""The conflict beyond which a page is still named, but it is worth looking for one that fits better."""
 
 _FEWEST = 10  # Present tiles that name a page when nothing in view is in doubt: about a line of text.
 _ENOUGH = 45  # And when much is. Chance and a shared phrase stay below it.

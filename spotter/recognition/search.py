@@ -5,6 +5,7 @@ from itertools import islice
 
 from spotter.features.method import Matches, Query
 from spotter.features.pyramid import Gray, Pyramid
+from spotter.recognition.confirmation import UNEASY
 from spotter.recognition.contest import Finding
 from spotter.recognition.coverage import coverage, covered, uncovered_paper, uncovered_share
 from spotter.recognition.examiner import RIVAL, WEAK, Examiner
@@ -20,8 +21,8 @@ STRONG = 3.0
 ROOM = 0.1
 """The share of a frame that must be unexplained for another page to be looked for."""
 
-# With fewer votes, more conflict or several rivals, a look-alike may lead by chance: another pass is taken.
-_AMPLE, _UNEASY = 6.0, 0.2
+# With fewer votes, some conflict or several rivals, a look-alike may lead by chance: another pass is taken.
+_AMPLE = 6.0
 _MOST_RIVALS = 64
 _RANKING_PASSES = 5
 _RETRY = 1.4  # A page that failed is tried again once its votes have grown so much.
@@ -64,7 +65,7 @@ class Search:
     ) -> None:
         self._pages, self._frame, self._settings = pages, frame, settings
         self._known, self._suspects = list(known), suspects
-        self._query = Query((memory and memory.averaged) or frame, sweep, coverage(known, frame))
+        self._query = Query(frame, sweep, coverage(known, frame))
         self._ballot = memory.ballot if memory else Ballot()
         self._failed = memory.failed if memory else {}
         self._allowance = _STILL_FAILURES if sweep is None else _VIDEO_FAILURES
@@ -129,7 +130,7 @@ class Search:
             if first := examiner.confirm(candidate):
                 floor = max(RIVAL * candidate.score, WEAK)
                 rivals = self._ballot.leaders(_MOST_RIVALS + 1, floor)
-                unsure = candidate.score < _AMPLE or first.conflict > _UNEASY or len(rivals) > 2
+                unsure = candidate.score < _AMPLE or first.conflict > UNEASY or len(rivals) > 2
                 if unsure and self._take_pass():
                     rivals = self._ballot.leaders(_MOST_RIVALS + 1, floor)
                 return examiner.choose(candidate.page, first, rivals, self._suspects)

@@ -28,6 +28,8 @@ class Sighting:
     def renew(self, finding: Finding, time: float) -> bool:
         """Carry on as this finding if it may be the same page, keeping what earlier frames ruled out."""
         own = self.finding
+        if self.state == "tracked":
+            return own.name in (finding.name, *finding.alternatives)
         if own.name in finding.pages:
             beaten = {name for rival in own.rivals if rival.beaten for name in rival.pages}
             for rival in finding.rivals:
@@ -56,6 +58,10 @@ class Sighting:
             )
             self.state, self.seen = "tracked", time
 
+    @property
+    def uneasy(self) -> bool:
+        return bool(self._tracker and self._tracker.uneasy)
+
     def _defend(self, tracker: Tracker, frame: Pyramid, hidden: Gray | None) -> bool:
         """Whether no rival has shown itself to be the page in view."""
         rivals, left = self.finding.rivals, _DUELS
@@ -72,11 +78,15 @@ class Sighting:
         return True
 
     def suspects(self) -> list[tuple[int, Pose]]:
-        """The rival that was last looked at, and where it would be."""
-        if not self._tracker or not self.finding.rivals:
+        """Pages that a search here must consider, with where they would be: this one while it is tracked, or
+        else the rival that it may just have lost to."""
+        tracker, finding = self._tracker, self.finding
+        if tracker and self.state == "tracked":
+            return [(finding.pages[finding.name], tracker.pose)]
+        if not tracker or not finding.rivals:
             return []
-        rival = self.finding.rivals[self._turn % len(self.finding.rivals)]
-        return [(page, rival.rivalry.rival_pose(self._tracker.pose)) for page in rival.pages.values()]
+        rival = finding.rivals[self._turn % len(finding.rivals)]
+        return [(page, rival.rivalry.rival_pose(tracker.pose)) for page in rival.pages.values()]
 
     def survives(self, pages: Pages) -> bool:
         """Forget the pages that have left the library, and say whether this one is still in it."""

@@ -1,8 +1,10 @@
 """The pages in one video, frame by frame: follow those in hand, and search what they leave unexplained."""
 
+import math
 from collections.abc import Iterator
 
 from spotter.features.pyramid import Pyramid
+from spotter.recognition.averaging import Averager
 from spotter.recognition.coverage import coverage, overlap
 from spotter.recognition.memory import Memory
 from spotter.recognition.pages import Pages
@@ -12,6 +14,7 @@ from spotter.recognition.sighting import Sighting
 from spotter.recognition.spot import Spot, by_area, ids_from
 
 _LOOK_AROUND = 0.25  # Seconds between searches for further pages while all is well.
+_REVIEW = 2.0  # Seconds between searches of the whole frame, in case a look-alike has slipped into a place.
 _SAME_PLACE = 0.5  # The overlap at which one page has taken another's place.
 
 
@@ -20,8 +23,9 @@ class Stream:
         self._settings = settings
         self._sightings: list[Sighting] = []
         self._memory: Memory | None = None
+        self._averager = Averager(settings.memory)
         self._pages: Pages | None = None
-        self._size, self._time, self._searched = (0, 0), 0.0, 0.0
+        self._size, self._time, self._searched, self._reviewed = (0, 0), 0.0, 0.0, 0.0
         self._sweep = 0
         self._ids: Iterator[str] | None = None
 
@@ -29,50 +33,54 @@ class Stream:
         settings = self._settings
         if (frame.width, frame.height) != self._size or time < self._time:
             self._sightings, self._memory, self._sweep = [], None, 0
+            self._averager = Averager(settings.memory)
         if pages is not self._pages:
             self._sightings, self._memory = [s for s in self._sightings if s.survives(pages)], None
+            self._reviewed = -math.inf
         self._pages, self._size, self._time = pages, (frame.width, frame.height), time
-        before = [sighting for sighting in self._sightings if sighting.state != "held"]
+        frame = self._averager.update(frame, time) if settings.vote else frame
+        before = self._in_sight()
         for sighting in self._sightings:
             if settings.track:
-                others = coverage(
-                    [other.pose for other in before if other is not sighting and other.state != "held"], frame
-                )
-                sighting.follow(frame, time, others, settings.smooth)
+                others = [other.pose for other in before if other is not sighting and other.state != "held"]
+                sighting.follow(frame, time, coverage(others, frame), settings.smooth)
             else:
                 sighting.state = "held"
         if any(sighting.state == "held" for sighting in before):
             self._sweep = 0
-        at_ease = self._sightings and all(sighting.state != "held" for sighting in self._sightings)
-        if not at_ease or time - self._searched >= _LOOK_AROUND:
-            self._search(pages, frame, time)
+        followed = self._in_sight()
+        if followed and (time - self._reviewed >= _REVIEW or any(s.uneasy for s in followed)):
+            self._search(pages, frame, time, [], 0)
+        elif not followed or followed != self._sightings or time - self._searched >= _LOOK_AROUND:
+            self._search(pages, frame, time, followed, self._sweep)
+            self._sweep += 1
         self._sightings = [s for s in self._sightings if s.state != "held" or time - s.seen <= settings.hold]
         return by_area([sighting.spot(frame) for sighting in self._sightings])[: settings.max_pages]
 
-    def _search(self, pages: Pages, frame: Pyramid, time: float) -> None:
-        held = [sighting for sighting in self._sightings if sighting.state == "held"]
-        known = [sighting.pose for sighting in self._sightings if sighting.state != "held"]
-        memory = self._memory = (self._memory or Memory()) if self._settings.vote and not known else None
-        if memory:
-            memory.advance(frame, time, self._settings.memory)
-        findings = Search(
-            pages,
-            frame,
-            self._settings,
-            sweep=self._sweep,
-            known=known,
-            memory=memory,
-            suspects=[suspect for sighting in held for suspect in sighting.suspects()],
-        ).run()
-        self._sweep, self._searched = self._sweep + 1, time
-        for finding in findings:
+    def _in_sight(self) -> list[Sighting]:
+        return [sighting for sighting in self._sightings if sighting.state != "held"]
+
+    def _search(self, pages: Pages, frame: Pyramid, time: float, settled: list[Sighting], sweep: int) -> None:
+        """Search outside the `settled` sightings. Any other must make way for a page that fits its place better."""
+        open_ = [sighting for sighting in self._sightings if sighting not in settled]
+        self._memory = (self._memory or Memory()) if self._settings.vote and not self._in_sight() else None
+        if self._memory:
+            self._memory.advance(frame, time, self._settings.memory)
+        known, suspects = [s.pose for s in settled], [suspect for s in open_ for suspect in s.suspects()]
+        search = Search(
+            pages, frame, self._settings, sweep=sweep, known=known, memory=self._memory, suspects=suspects
+        )
+        self._searched, self._reviewed = time, self._reviewed if settled else time
+        for finding in search.run():
             self._memory = None
-            held.sort(key=lambda sighting: -overlap(sighting.pose, finding.pose, frame))
-            renewed = next((sighting for sighting in held if sighting.renew(finding, time)), None)
-            ousted = [
-                s for s in held if s is not renewed and overlap(s.pose, finding.pose, frame) > _SAME_PLACE
-            ]
-            held = [sighting for sighting in held if sighting is not renewed and sighting not in ousted]
+            overlaps = {sighting: overlap(sighting.pose, finding.pose, frame) for sighting in open_}
+            displaced = [sighting for sighting in open_ if overlaps[sighting] > _SAME_PLACE]
+            # A lost page may turn up anywhere, but a tracked one only where it is.
+            claimants = [s for s in open_ if s.state == "held" or s in displaced]
+            claimants.sort(key=lambda sighting: -overlaps[sighting])
+            renewed = next((sighting for sighting in claimants if sighting.renew(finding, time)), None)
+            ousted = [s for s in displaced if s is not renewed and (s.state == "held" or renewed is None)]
+            open_ = [sighting for sighting in open_ if sighting is not renewed and sighting not in ousted]
             self._sightings = [sighting for sighting in self._sightings if sighting not in ousted]
             if renewed is None:
                 self._ids = self._ids or ids_from(frame)

@@ -7,7 +7,7 @@ import numpy as np
 
 from spotter.features.pyramid import Gray, Pyramid
 from spotter.recognition.alignment import REACH, align
-from spotter.recognition.confirmation import CONFIRMED, Survey, survey
+from spotter.recognition.confirmation import CONFIRMED, UNEASY, Survey, survey
 from spotter.recognition.evidence import MISSING, PRESENT, REPLACED, Evidence, weigh
 from spotter.recognition.fitting import refit
 from spotter.recognition.pose import Floats, Pose, invert
@@ -52,6 +52,8 @@ class Tracker:
             first.view.tiles is not first.page.tiles(first.view.tiles.level),
         )
         self._time = self._sharpened = time
+        self.uneasy = False
+        """Whether the last frame brought conflict that another page might explain."""
         self._motion = _STILL  # Of the page under its homography, in a second.
         self._conflicts = (first.evidence.counts[REPLACED] + first.evidence.counts[MISSING]) / len(
             first.found
@@ -59,7 +61,7 @@ class Tracker:
 
     def follow(self, frame: Pyramid, time: float, hidden: Gray | None, *, doubt: bool = False) -> bool:
         """Whether the page is still there. With `doubt` it must be confirmed afresh."""
-        seconds = time - self._time
+        seconds, self.uneasy = time - self._time, False
         step = np.eye(3) + (0 if doubt else seconds) * self._motion
         expected = Pose(self.pose.homography @ step, self.pose.bend)
         look = self._look(self._tiles(self._level, self._soft), expected, frame, hidden)
@@ -81,7 +83,7 @@ class Tracker:
                 or surveyed.support < (1 if doubt else 0.5)
             ):
                 return False
-            pose, self._conflicts = surveyed.pose, conflicts
+            pose, self._conflicts, self.uneasy = surveyed.pose, conflicts, surveyed.conflict > UNEASY
             self.confidence = min(self.confidence, max(surveyed.confidence, CONFIRMED))
         self._conflicts = min(self._conflicts, conflicts + _SURPRISE / 2)
         step = invert(self.pose.homography) @ pose.homography

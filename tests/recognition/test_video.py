@@ -1,3 +1,4 @@
+import json
 import shutil
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import pytest
 from spotter import Library, Settings, Spotter
 from spotter.evaluation.camera import VIEWS, Sheet, Viewpoint, clip
 from tests import pages
-from tests.recognition.scenes import follow, names, page, scene
+from tests.recognition.scenes import SHELF, follow, names, page, scene
 
 WHOLE = Viewpoint(dpi=90, tilt=8, roll=4)
 
@@ -102,7 +103,7 @@ def test_a_second_sheet_gets_a_sighting_of_its_own(shelf):
 
 
 def test_voting_recognises_clips_that_single_frames_cannot(shelf):
-    murky = replace(VIEWS["handheld"], exposure=(0.1, 0.1), noise=(12, 12), dpi=(120, 140), quality=None)
+    murky = replace(VIEWS["handheld"], exposure=(0.07, 0.07), noise=(12, 12), dpi=(120, 140), quality=None)
     single = voted = 0
     for seed in range(3):
         images = [shot.image for shot in clip(page("book.pdf", 9), murky, np.random.default_rng(seed), 24)]
@@ -111,6 +112,16 @@ def test_voting_recognises_clips_that_single_frames_cannot(shelf):
         assert {name for spots in results for name in names(spots)} <= {("book.pdf", 9)}
         voted += sum(bool(spots) for spots in results[12:])
     assert single <= 12 and voted >= 30
+
+
+def test_averaging_in_the_dark_does_not_keep_a_swapped_page(shelf):
+    murky = replace(VIEWS["doccam"], exposure=(0.08, 0.08), noise=(12, 12), quality=None)
+    desk, swapped = scene(page("book.pdf", 1), murky), [Sheet(page("book.pdf", 2))]
+    results = follow(
+        shelf, [desk.shot(Viewpoint(), sheets=swapped if n >= 15 else None).image for n in range(30)]
+    )
+    assert names(results[14]) == [("book.pdf", 1)] and names(results[-1]) == [("book.pdf", 2)]
+    assert not any(spot.page == 1 and spot.state != "held" for spots in results[15:] for spot in spots)
 
 
 def test_the_same_frames_give_the_same_answers(shelf):
@@ -139,3 +150,30 @@ def test_a_removed_page_ends_its_sighting(library_path, source_page, tmp_path):
     assert spotter.update(image, 0)
     library.remove("manual.pdf")
     assert spotter.update(image, 0.03) == []
+
+
+def test_a_page_that_is_added_and_fits_better_takes_over(tmp_path):
+    library = Library(tmp_path / "library")
+    library.add(pages.write_pdf(tmp_path / "draft.pdf", SHELF["versions.pdf"][:1]))
+    image, spotter = scene(page("versions.pdf", 2), "fullpage").shot(WHOLE).image, Spotter(library)
+    spotter.update(image, 0)
+    library.add(pages.write_pdf(tmp_path / "final.pdf", SHELF["versions.pdf"][1:]))
+    assert names(spotter.update(image, 0.03)) == [("final.pdf", 1)]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_frames_in_any_order_give_sound_results(shelf, seed):
+    rng = np.random.default_rng(seed)
+    size = [(720, 1280), (1, 1), (3, 700), (90, 70), (481, 641), (720, 1280)][seed]
+    views = [
+        Viewpoint(rng.uniform(-4, 4, 2), rng.uniform(30, 500), *rng.uniform(0, (75, 360, 360)))
+        for _ in range(5)
+    ]
+    images = [scene(page("book.pdf", 1)).shot(view).image[: size[0], : size[1]] for view in views]
+    images += [np.zeros(size, np.uint8), rng.integers(0, 256, size, np.uint8), images[0][::-1]]
+    spotter, time = Spotter(shelf), 0.0
+    for index in rng.integers(len(images), size=30).repeat(2):
+        time += rng.choice([0, 1e-9, 0.03, 0.03, 5])
+        for spot in spotter.update(images[index], time):
+            record = json.loads(json.dumps(spot.record(), allow_nan=False))
+            assert (record["document"], record["page"]) == ("book.pdf", 1) and len(record["region"]) >= 3
