@@ -27,7 +27,8 @@ _MOST_TILES = 1500  # Beyond this many in view, a coarser level says as much.
 _RINGS = (1.2, 3, 7, math.inf)  # Tiles beyond those already aligned to which each round reaches.
 _BLANK = 0.12  # With less of a tile's contrast than this, the frame is blank there and says nothing.
 _RING_TILES = 24
-_FEW_ANCHORS, _NEAR_SEED = 3, 0.15
+_FEW_ANCHORS, _NEAR_SEED = 3, 0.15  # Matches, and page fractions, that make a pose of their own.
+_INSISTENT = 10.0  # With these votes a page is surveyed in full, even if its first tiles fail.
 _SHARP = 0.85  # Below this identity, the frame may be more blurred than the tiles.
 _WORTH_BLURRING = 0.05  # What blurred tiles must gain in identity, since they tell pages apart less well.
 _FEWEST_TILES = 30  # That a coarser level must leave in view.
@@ -38,30 +39,18 @@ def register(
     candidate: Candidate, page: Reference, frame: Pyramid, hidden: Gray | None
 ) -> tuple[Pose, Tiles] | None:
     """The pose over the whole view and the tiles that suit it, or None if the page is plainly not there."""
-    poses, anchors = (_by_consensus if candidate.rows[0, 5:].any() else _by_ransac)(candidate, page, frame)
+    poses, anchors = _rough_poses(candidate, page, frame)
     starts = [_start(finest_tiles(page, pose, frame, hidden), pose, anchors, frame) for pose in poses]
-    best = max(starts, key=_Start.merit, default=None)
-    if (
-        best is not None
-        and best.merit() < _HOPELESS
-        and len(anchors) >= _FEW_ANCHORS
-        and candidate.rows[0, 5:].any()
-    ):
-        # On crumpled paper no smooth pose fits matches that lie far apart, but each holds near itself.
-        pose, anchors = _by_seed(candidate)
-        best = _start(finest_tiles(page, pose, frame, hidden), pose, anchors, frame)
-    if best is None or best.merit() < _HOPELESS:
+    if not starts:
         return None
-    if best.clarity() < _SHARP:
-        view = best.view
-        coarser = view_of(page.tiles(view.tiles.level + 1), best.pose, frame, hidden)
-        for other in [replace(view, tiles=view.tiles.softened)] + [coarser] * (
-            len(coarser.inked) >= _FEWEST_TILES
-        ):
-            if best.clarity() < _SHARP:
-                start = _start(other, best.pose, anchors, frame)
-                best = start if start.clarity() > best.clarity() + _WORTH_BLURRING else best
-    return _grow(best, page, frame, hidden)
+    best, insist = max(starts, key=_Start.merit), candidate.score >= _INSISTENT and _has_axes(candidate)
+    if best.merit() < _HOPELESS and len(anchors) >= _FEW_ANCHORS and _has_axes(candidate):
+        # On crumpled paper no smooth pose fits matches that lie far apart, but each holds near itself.
+        pose, near = _by_seed(candidate)
+        best = max(best, _start(finest_tiles(page, pose, frame, hidden), pose, near, frame), key=_Start.merit)
+    if best.clarity() < _SHARP and (insist or best.merit() >= _HOPELESS):
+        best = _blurred(best, page, frame, hidden)
+    return _grow(best, page, frame, hidden, insist) if best.merit() >= _HOPELESS else None
 
 
 def finest_tiles(page: Reference, pose: Pose, frame: Pyramid, hidden: Gray | None, level: int = 1) -> View:
@@ -83,8 +72,16 @@ def _success(found: Floats) -> tuple[int, int]:
     return int(np.count_nonzero(aligned(found) & distinct)), int(np.count_nonzero(distinct))
 
 
-def _by_consensus(candidate: Candidate, page: Reference, _frame: Pyramid) -> tuple[list[Pose], Floats]:
+def _has_axes(candidate: Candidate) -> bool:
+    return bool(candidate.rows[0, 5:].any())
+
+
+def _rough_poses(candidate: Candidate, page: Reference, frame: Pyramid) -> tuple[list[Pose], Floats]:
     """Poses that hold near the matches that agree, and where on the page those are."""
+    return _by_consensus(candidate, page) if _has_axes(candidate) else _by_ransac(candidate, frame)
+
+
+def _by_consensus(candidate: Candidate, page: Reference) -> tuple[list[Pose], Floats]:
     rows, direct = consensus(candidate)
     points = np.zeros((len(rows), 7))
     points[:, :4], points[:, 4], points[:, 6] = rows[:, :4], rows[:, 4], rows[:, 4]
@@ -108,7 +105,7 @@ def _affine(rows: Singles) -> Pose:
     return Pose(h)
 
 
-def _by_ransac(candidate: Candidate, _page: Reference, frame: Pyramid) -> tuple[list[Pose], Floats]:
+def _by_ransac(candidate: Candidate, frame: Pyramid) -> tuple[list[Pose], Floats]:
     on_page, in_frame = candidate.rows[:, :2].astype(float), candidate.rows[:, 2:4].astype(float)
     if len(on_page) < 5:
         return [], on_page
@@ -122,7 +119,7 @@ def _by_ransac(candidate: Candidate, _page: Reference, frame: Pyramid) -> tuple[
 
 def rough_pose(candidate: Candidate, page: Reference, frame: Pyramid) -> Pose | None:
     """The pose from the matches alone, with no look at the ink."""
-    poses, _ = (_by_consensus if candidate.rows[0, 5:].any() else _by_ransac)(candidate, page, frame)
+    poses, _ = _rough_poses(candidate, page, frame)
     return poses[0] if poses else None
 
 
@@ -132,6 +129,7 @@ class _Start:
 
     view: View
     pose: Pose
+    anchors: Floats
     found: Floats
 
     def merit(self) -> float:
@@ -144,10 +142,24 @@ class _Start:
 
 def _start(view: View, pose: Pose, anchors: Floats, frame: Pyramid) -> _Start:
     tiles = view.spread(_RING_TILES, view.inked[view.distances(anchors) < _RINGS[0]])
-    return _Start(view, pose, align(view, tiles, pose, frame, reach=REACH))
+    return _Start(view, pose, anchors, align(view, tiles, pose, frame, reach=REACH))
 
 
-def _grow(start: _Start, page: Reference, frame: Pyramid, hidden: Gray | None) -> tuple[Pose, Tiles] | None:
+def _blurred(start: _Start, page: Reference, frame: Pyramid, hidden: Gray | None) -> _Start:
+    """The same start with softer tiles, or coarser ones, if the frame shows those more clearly."""
+    tiles = start.view.tiles
+    softer = _start(replace(start.view, tiles=tiles.softened), start.pose, start.anchors, frame)
+    best = softer if softer.clarity() > start.clarity() + _WORTH_BLURRING else start
+    if best.clarity() < _SHARP:
+        view = view_of(page.tiles(tiles.level + 1), start.pose, frame, hidden)
+        coarser = _start(view, start.pose, start.anchors, frame) if len(view.inked) >= _FEWEST_TILES else best
+        best = coarser if coarser.clarity() > best.clarity() + _WORTH_BLURRING else best
+    return best
+
+
+def _grow(
+    start: _Start, page: Reference, frame: Pyramid, hidden: Gray | None, insist: bool
+) -> tuple[Pose, Tiles] | None:
     tiles, points = start.view.tiles, start.found[aligned(start.found)]
     noise, tried, gained = TILE_NOISE * 2**tiles.level, 0, 0
     pose = refit(start.pose, points, page.size, noise, bend=start.pose.bend is not None)
@@ -167,7 +179,7 @@ def _grow(start: _Start, page: Reference, frame: Pyramid, hidden: Gray | None) -
         found = align(view, ring, pose, frame, reach=REACH)
         good = aligned(found)
         gained, tried = np.add((gained, tried), _success(found))
-        if tried >= _RING_TILES and gained < _HOPELESS * tried:
+        if tried >= _RING_TILES and gained < _HOPELESS * tried and not insist:
             return None
         if good.any():
             points = np.concatenate([points, found[good]])
