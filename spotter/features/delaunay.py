@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.kernel import helper, kernel
+from spotter.features.kernel import helper, int64, kernel
 
 Indices = NDArray[np.int32]
 Floats = NDArray[np.float64]
@@ -106,8 +106,8 @@ def _insert(xy: Floats, keys: NDArray[np.int64], corners: Indices, twins: Indice
         depth = 3
         while depth:
             depth -= 1
-            e = np.int64(stack[depth])
-            f = np.int64(twins[e])
+            e = int64(stack[depth])
+            f = int64(twins[e])
             if f < 0:
                 continue
             f1 = following(f)

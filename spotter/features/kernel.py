@@ -16,6 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Enough to vectorise sums, while NaN and infinity keep their meaning for the range checks.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # numba refuses to import a cached kernel when it has nowhere to write.
 if not numba.config.CACHE_DIR and not any(
@@ -26,8 +27,8 @@ if not numba.config.CACHE_DIR and not any(
 
 def kernel(function: F, *, counting: bool = True) -> F:
     """Compile on first call and cache on disk. Kernels are serial and release the GIL."""
-    options = {"nogil": True, "cache": True, "fastmath": _FAST_MATH, "error_model": "numpy", "_nrt": counting}
-    return cast(F, numba.njit(**options, no_cfunc_wrapper=True)(function))
+    options: dict[str, Any] = {"nogil": True, "cache": True, "_nrt": counting}
+    return cast(F, numba.njit(**_OPTIONS, **options)(function))
 
 
 def lean(function: F) -> F:
@@ -37,8 +38,8 @@ def lean(function: F) -> F:
 
 def helper(function: F) -> F:
     """A function that only kernels call. It gets no Python wrapper, which shortens the first run."""
-    options = {"fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
-    return cast(F, numba.njit(**options, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(F, numba.njit(**_OPTIONS, **options)(function))
 
 
 @intrinsic

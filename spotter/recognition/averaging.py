@@ -44,7 +44,7 @@ class Averager:
             return None
         try:
             now, before = frame.level(level + 1), self._average.level(level + 1)
-            cv2.findTransformECC(now, before, self._motion, cv2.MOTION_AFFINE, _ALIGNING, None, 3)
+            cv2.findTransformECC(now, before, self._motion, cv2.MOTION_AFFINE, _ALIGNING)
         except cv2.error:
             return None
         scale, back = 2 ** (level + 1), self._motion.copy()

@@ -23,7 +23,7 @@ def refit(pose: Pose, points: Floats, size: Floats, noise: float, *, bend: bool 
     `size` is the ink's, and `noise` how many of its pixels a good point may be off."""
     if not len(points):
         return pose
-    h, misses = pose.homography.copy(), np.empty((len(points), 2))
+    points, h, misses = np.ascontiguousarray(points), pose.homography.copy(), np.empty((len(points), 2))
     off = _fit_homography(h, pose.shifts, points, size, noise, 5, misses)
     if not np.isfinite(h).all():
         return pose

@@ -11,6 +11,7 @@ from spotter.features.pyramid import Gray, Pyramid
 from spotter.recognition.confirmation import survey
 from spotter.recognition.fitting import refit
 from spotter.recognition.pages import Pages
+from spotter.recognition.pose import determinant
 from spotter.recognition.reference import Reference
 from spotter.recognition.registration import register
 from spotter.recognition.voting import Ballot
@@ -40,4 +41,5 @@ def _confirm_blots() -> None:
     assert surveyed
     bent = surveyed.found.copy()
     bent[:, 3] += 8 * np.sin(6 * bent[:, 0])
-    refit(surveyed.pose, bent, page.size, 0.5)
+    determinant(refit(surveyed.pose, bent, page.size, 0.5).homography)
+    surveyed.view.spread(4)

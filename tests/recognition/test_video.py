@@ -1,6 +1,9 @@
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -177,3 +180,26 @@ def test_any_frames_in_any_order_give_sound_results(shelf, seed):
         for spot in spotter.update(images[index], time):
             record = json.loads(json.dumps(spot.record(), allow_nan=False))
             assert (record["document"], record["page"]) == ("book.pdf", 1) and len(record["region"]) >= 3
+
+
+def test_no_frame_waits_for_a_kernel_after_warming_up(shelf):
+    script = f"""
+import sys, numba.extending, numpy
+from spotter.session import Library, warm_up
+from tests.recognition.scenes import follow, page, scene
+from spotter.evaluation.camera import VIEWS, clip
+
+def loaded():
+    modules = [module for name, module in sys.modules.items() if name.startswith("spotter")]
+    kernels = [k for m in modules for k in vars(m).values() if numba.extending.is_jitted(k)]
+    return {{(k.__name__, signature) for k in kernels for signature in k.signatures}}
+
+library = Library({str(shelf.path)!r})
+warm_up(library)
+before = loaded()
+for name, view in ("versions.pdf", "fullpage"), ("letters.pdf", "curled"), ("book.pdf", "hard"):
+    shots = clip(page(name, 1), VIEWS[view], numpy.random.default_rng(0), 3)
+    assert follow(library, [shot.image for shot in shots])[-1][0].record()
+assert loaded() == before, loaded() - before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
