@@ -9,14 +9,14 @@ from threadpoolctl import threadpool_limits
 
 from spotter.session import warm_up
 from spotter.store.workers import cores
-from tools import bench_accuracy, bench_scale, bench_speed, corpus
+from tools import bench_accuracy, bench_scale, bench_speed, bench_strangers, corpus
 from tools.bench_setup import Bench, library_of
 
 SECTIONS = {
     "stills": bench_accuracy.stills,
     "clips": bench_accuracy.clips,
     "voting": bench_accuracy.voting,
-    "strangers": bench_accuracy.strangers,
+    "strangers": bench_strangers.strangers,
     "photographs": bench_accuracy.photographs,
     "speed": bench_speed.speed,
     "stages": bench_speed.stages,
@@ -30,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
     parser.add_argument("--pages", type=int, default=corpus.BENCHMARK_PAGES)
-    parser.add_argument("--peer-pages", type=int, default=2000, help="the peer needs 1.2 MB for each")
+    parser.add_argument("--peer-pages", type=int, default=1000, help="the peer needs 1.2 MB for each")
     parser.add_argument("--largest", type=int, default=100_000, help="pages; each takes 100 kB of disk")
     parser.add_argument("--effort", type=float, default=1, help="scales every number of frames")
     parser.add_argument(

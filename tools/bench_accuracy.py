@@ -1,20 +1,19 @@
-"""How often the right page is named, and how often a wrong one."""
+"""How often the right page is named: in stills, in clips, and in real photographs."""
 
 import csv
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from spotter import Library, Settings, Spot
-from spotter.evaluation.camera import VIEWS, Scene, Sheet, Shot, Viewpoint, clip, desk, shoot
+from spotter import Settings
+from spotter.evaluation.camera import VIEWS, Scene, Sheet, Viewpoint, clip, shoot
 from spotter.store.images import read_image
 from streams import read_frames
 from tools import corpus
-from tools.bench_setup import Bench, Name, library_of, outcome, pages_to_film, share, table, watch
+from tools.bench_setup import FOUND, Bench, outcome, pages_to_film, share, table, watch
 
-FOUND = ("right", "tied")
 POOR_VIEWS = {
     "dark and noisy": replace(VIEWS["handheld"], exposure=(0.07, 0.12), noise=(10, 14), quality=None),
     "very steep": replace(VIEWS["steep"], tilt=(58, 66)),
@@ -87,62 +86,6 @@ def voting(bench: Bench) -> None:
         "Frames with the right page | Each alone | With tracking | And voting | Wrong page",
         rows,
     )
-
-
-def strangers(bench: Bench) -> None:
-    """Frames of documents that the library lacks, and of no page; then confidence against outcomes."""
-    rng, documents = np.random.default_rng(4), corpus.held_out(3000)
-    others = library_of("strangers", documents)  # Only for their words.
-    counts: Counter[str] = Counter()
-    named: list[tuple[float, bool]] = []
-    for _, (name, page, inches) in zip(bench.times(600), pages_to_film(documents, rng), strict=False):
-        for view in VIEWS.values():
-            shot = shoot(page, view, rng, page_inches=inches)
-            spots = bench.library.locate(shot.image)
-            shared = _shared_words(others, name, shot, bench.library, spots[0]) if spots else None
-            counts[
-                "none" if shared is None else "copy" if shared == 1 else "near" if shared > 0.8 else "wrong"
-            ] += 1
-            named += [(spots[0].confidence, shared == 1)] if spots else []
-    blank = np.full((1100, 850), 255, np.uint8)
-    for _ in bench.times(270):
-        noise = rng.normal(128, rng.uniform(5, 60), (720, 1280)).clip(0, 255).astype(np.uint8)
-        for image in desk((1280, 720), rng), noise, shoot(blank, VIEWS["handheld"], rng).image:
-            counts["empty, named" if bench.library.locate(image) else "empty"] += 1
-    labels = {
-        "none": "Other documents: no answer",
-        "copy": "Other documents: named a page that has every word in view",
-        "near": "Other documents: named a page that has over 80% of them",
-        "wrong": "Other documents: named any other page",
-        "empty": "Desks, noise and blank paper: no answer",
-        "empty, named": "Desks, noise and blank paper: named a page",
-    }
-    table("Pages that are not in the library", "Frames | Count", [(v, counts[k]) for k, v in labels.items()])
-    for _, (name, page, inches) in zip(
-        bench.times(600), pages_to_film(corpus.select(bench.pages), rng), strict=False
-    ):
-        for view in VIEWS.values():
-            spots = bench.library.locate(shoot(page, view, rng, page_inches=inches).image)
-            named += [(spots[0].confidence, outcome(spots, name, None) in FOUND)] if spots else []
-    bins = [
-        (low, high, [ok for sure, ok in named if low <= sure < high])
-        for low, high in pairwise((0.9, 0.97, 0.995, 1))
-    ]
-    table(
-        "Confidence",
-        "Confidence | Spots | Right",
-        [(f"{a} to {b}", len(ok), f"{np.mean(ok):.1%}") for a, b, ok in bins if ok],
-    )
-
-
-def _shared_words(library: Library, name: Name, shot: Shot, other: Library, spot: Spot) -> float:
-    """The share of the words in view that the spot's page has too, by the PDFs' own text."""
-    words = library.words(*name).words
-    centres = shot.to_frame(np.array([word.box for word in words]).reshape(-1, 2, 2).mean(axis=1))
-    inside = ((centres > 0) & (centres < shot.image.shape[::-1])).all(axis=1)
-    visible = Counter(word.text for word, shown in zip(words, np.ravel(inside), strict=True) if shown)
-    lacking = visible - Counter(word.text for word in other.words(spot.document, spot.page).words)
-    return 1 - lacking.total() / max(visible.total(), 1)
 
 
 def photographs(bench: Bench) -> None:

@@ -20,8 +20,7 @@ from spotter import Library
 from spotter.evaluation.camera import shoot
 from spotter.recognition.reference import forget
 from tools import corpus
-from tools.bench_accuracy import FOUND
-from tools.bench_setup import FOLDER, Bench, outcome, pages_to_film, share, table, timed
+from tools.bench_setup import FOLDER, FOUND, Bench, outcome, pages_to_film, share, table, timed
 from tools.bench_speed import VIEWS_720P
 
 PLOT = Path(__file__).parent.parent / "docs" / "images" / "scale.png"

@@ -25,6 +25,7 @@ Name = tuple[str, int]
 FOLDER = corpus.CORPUS.parent
 FILM_DPI = 400
 RIGHT_PIXELS = 5
+FOUND = ("right", "tied")
 _LEAST_INK = 0.004  # Of a page's pixels. Emptier pages are indexed, but nobody would point a camera at them.
 _SOURCES = Path(__file__).parent.parent / "spotter"
 

@@ -19,10 +19,11 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # numba refuses to import a cached kernel when it has nowhere to write.
-if not numba.config.CACHE_DIR and not any(
-    os.access(folder, os.W_OK) for folder in (Path(__file__).parent, os.path.expanduser("~"))
+_config: Any = numba.config
+if not _config.CACHE_DIR and not any(
+    os.access(p, os.W_OK) for p in (Path(__file__).parent, os.path.expanduser("~"))
 ):
-    numba.config.CACHE_DIR = tempfile.mkdtemp(prefix="spotter-kernels-")
+    _config.CACHE_DIR = tempfile.mkdtemp(prefix="spotter-kernels-")
 
 
 def kernel(function: F, *, counting: bool = True) -> F:
