@@ -61,7 +61,7 @@ class Stream:
         return [sighting for sighting in self._sightings if sighting.state != "held"]
 
     def _search(self, pages: Pages, frame: Pyramid, time: float, settled: list[Sighting], sweep: int) -> None:
-        """Search outside the `settled` sightings. Any other makes way for a page that fits its place better."""
+        """Search outside the `settled` sightings. Any other makes way for a page that fits there better."""
         open_ = [sighting for sighting in self._sightings if sighting not in settled]
         self._memory = (self._memory or Memory()) if self._settings.vote and not self._in_sight() else None
         if self._memory:
