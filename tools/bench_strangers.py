@@ -56,7 +56,7 @@ def strangers(bench: Bench) -> None:
     for name, shot in _shots(pages_to_film(corpus.select(bench.pages), rng), len(bench.times(200)), rng):
         spots = bench.library.locate(shot.image)
         named += [(spots[0].confidence, outcome(spots, name, None) in FOUND)] if spots else []
-    edges = pairwise((0.9, 0.97, 0.995, 1))
+    edges = pairwise((0.5, 0.9, 0.98, 1))
     bins = {f"{low} to {high}": [ok for sure, ok in named if low <= sure < high] for low, high in edges}
     table(
         "Confidence",

@@ -20,7 +20,7 @@ from spotter.recognition.reference import TILE, Reference, Tiles
 from spotter.recognition.registration import TILE_NOISE, aligned
 from spotter.recognition.view import Indices, View, view_of
 
-CONFIRMED = 0.9
+CONFIRMED = 0.5
 """The least confidence at which a page is named."""
 UNEASY = 0.2
 """The conflict beyond which a page is still named, but it is worth looking for one that fits better."""
@@ -63,9 +63,9 @@ class Survey:
 
     @property
     def confidence(self) -> float:
-        """Exactly CONFIRMED when the weaker of the two tests is just passed."""
-        margin = min(6 * math.log(max(self.support, 1e-3)), 4 * (1 - self.conflict))
-        return 1 / (1 + (1 / CONFIRMED - 1) * math.exp(-max(margin, -20)))
+        """CONFIRMED when the weaker of the two tests is just passed, and rising as outcomes were seen to."""
+        margin = min(7 * math.log(max(self.support, 1e-3)), 5 * (1 - self.conflict))
+        return 1 / (1 + math.exp(-max(margin, -20)))
 
 
 def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gray | None) -> Survey | None:
