@@ -29,8 +29,9 @@ _FEWEST = 10  # Present tiles that name a page when nothing in view is in doubt:
 _ENOUGH = 45  # And when much is. Chance and a shared phrase stay below it.
 _DOUBT, _GRAVE_DOUBT = 0.6, 1.5  # More that are needed for each tile that is not present, and is replaced.
 _LEAST_SHARE = 0.25  # Of the page's distinct tiles in view; the rest may be covered.
-_TOLERANCE = 0.06  # Conflicting tiles for each present one on smooth paper, such as a pen lying on it.
-_CREASED_TOLERANCE = 0.22  # Crumpled paper defeats the alignment here and there, as if the print were other.
+# Conflicting tiles that are tolerated for each present one, by how creased the paper looks. Creases defeat
+# the alignment here and there, as if the print were other.
+_CREASING, _TOLERANCE = (0.01, 0.02, 0.04), (0.04, 0.14, 0.22)
 _MOST_ADDED = (
     1.2  # Tiles of handwriting for each of print. Beyond that, the page is only a part of what is seen.
 )
@@ -83,7 +84,7 @@ def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gr
     # Print that is gone from one place and has appeared in another has been set differently.
     conflicts = _clustered(kinds, REPLACED, view) + min(_clustered(kinds, MISSING, view), added)
     telling = _telling(view.inked[kinds == PRESENT], found[kinds == PRESENT, IDENTITY], view, pose, frame)
-    tolerated = min(_TOLERANCE + 4 * evidence.creasing, _CREASED_TOLERANCE) * max(telling, 1)
+    tolerated = float(np.interp(evidence.creasing, _CREASING, _TOLERANCE)) * max(telling, 1)
     overgrown = added / (_MOST_ADDED * max(int(np.count_nonzero(aligned(found))), present, 1))
     return Survey(
         page, pose, view, found, evidence, telling / needed, max(conflicts / tolerated, overgrown**2)
