@@ -32,6 +32,7 @@ _LEAST_SHARE = 0.25  # Of the page's distinct tiles in view; the rest may be cov
 # Conflicting tiles that are tolerated for each present one, by how creased the paper looks. Creases defeat
 # the alignment here and there, as if the print were other.
 _CREASING, _TOLERANCE = (0.01, 0.02, 0.04), (0.04, 0.14, 0.22)
+_CRUMPLED = 0.03  # From this creasing on, the folds themselves look like added marks.
 _MOST_ADDED = (
     1.2  # Tiles of handwriting for each of print. Beyond that, the page is only a part of what is seen.
 )
@@ -85,10 +86,11 @@ def survey(page: Reference, pose: Pose, tiles: Tiles, frame: Pyramid, hidden: Gr
     conflicts = _clustered(kinds, REPLACED, view) + min(_clustered(kinds, MISSING, view), added)
     telling = _telling(view.inked[kinds == PRESENT], found[kinds == PRESENT, IDENTITY], view, pose, frame)
     tolerated = float(np.interp(evidence.creasing, _CREASING, _TOLERANCE)) * max(telling, 1)
-    overgrown = added / (_MOST_ADDED * max(int(np.count_nonzero(aligned(found))), present, 1))
-    return Survey(
-        page, pose, view, found, evidence, telling / needed, max(conflicts / tolerated, overgrown**2)
-    )
+    alike = max(int(np.count_nonzero(aligned(found))), present, 1)  # With rules, which forms are made of.
+    if evidence.creasing < _CRUMPLED:
+        needed += min(_DOUBT * max(added - (alike - present), 0), _ENOUGH)
+    conflict = max(conflicts / tolerated, (added / (_MOST_ADDED * alike)) ** 2)
+    return Survey(page, pose, view, found, evidence, telling / needed, conflict)
 
 
 def _follow_folds(page: Reference, pose: Pose, view: View, frame: Pyramid) -> tuple[Pose, Floats]:
