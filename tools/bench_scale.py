@@ -32,14 +32,14 @@ def scale(bench: Bench) -> None:
     path = FOLDER / "libraries" / "growing.spotter"
     rows: list[tuple[Any, ...]] = []
     shutil.rmtree(path, ignore_errors=True)
-    library, real = Library(path), sum(corpus.page_counts().values())
+    real = sum(corpus.page_counts().values())
     for size in (size for size in (100, 1000, 10_000, 100_000) if size <= bench.largest):
         documents = (
             corpus.select(size)
             if size < real
             else [*corpus.page_counts(), *_typeset(size - real, bench.library)]
         )
-        before, (seconds, peak) = len(library.snapshot()), _index(path, documents)
+        peak = _index(path, documents)
         library, rng, results = Library(path), np.random.default_rng(7), []
         filmed = zip(bench.times(120), pages_to_film(corpus.select(min(size, 1000)), rng), strict=False)
         for _, (name, page, inches) in filmed:
@@ -49,20 +49,16 @@ def scale(bench: Bench) -> None:
                 results.append((outcome(spots, name, shot), ms))
         (outcomes, times), pages, sizes = zip(*results, strict=True), len(library.snapshot()), library.size()
         megabytes = [round(count / 1e6) for count in (sizes.search, sizes.total, peak)]
-        rows.append(
-            (pages, share(outcomes, *FOUND), np.median(times), *megabytes, (pages - before) / seconds)
-        )
-    header = (
-        "Pages | Right | Search, ms | Search's memory, MB | Disk, MB | Building's memory, MB | Pages a second"
-    )
+        rows.append((pages, share(outcomes, *FOUND), np.median(times), *megabytes))
+    header = "Pages | Right | Search, ms | Search's memory, MB | Disk, MB | Building's memory, MB"
     table("Scale", header, rows)
     _plot([row[0] for row in rows], [row[2] for row in rows])
     shutil.rmtree(path)
 
 
-def _index(library: Path, documents: Sequence[Path]) -> tuple[float, int]:
-    """The seconds, and the most memory that all its processes held apart from mapped files."""
-    start, peak = time.perf_counter(), 0
+def _index(library: Path, documents: Sequence[Path]) -> int:
+    """The most memory that all its processes held apart from mapped files."""
+    peak = 0
     child = psutil.Popen(
         [sys.executable, "-m", "spotter", "index", library, *documents], stdout=subprocess.DEVNULL
     )
@@ -73,7 +69,7 @@ def _index(library: Path, documents: Sequence[Path]) -> tuple[float, int]:
         time.sleep(0.2)
     if child.returncode:
         raise SystemExit("indexing failed")
-    return time.perf_counter() - start, peak
+    return peak
 
 
 def _typeset(pages: int, source: Library) -> list[Path]:
