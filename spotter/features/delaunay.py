@@ -63,6 +63,12 @@ def _link(twins: Indices, a: int, b: int) -> None:
         twins[b] = a
 
 
+@helper
+def _relative(xy: Floats, a: int, b: int, c: int, x: float, y: float) -> tuple[float, ...]:
+    """Three points as seen from (x, y)."""
+    return xy[a, 0] - x, xy[a, 1] - y, xy[b, 0] - x, xy[b, 1] - y, xy[c, 0] - x, xy[c, 1] - y
+
+
 @kernel
 def _insert(xy: Floats, keys: NDArray[np.int64], corners: Indices, twins: Indices, stack: Indices) -> None:
     n = len(keys)
@@ -76,14 +82,7 @@ def _insert(xy: Floats, keys: NDArray[np.int64], corners: Indices, twins: Indice
         touching = 3
         for _ in range(used):  # Walk towards the point until its triangle is reached.
             a, b, c = corners[t], corners[t + 1], corners[t + 2]
-            ax, ay, bx, by, cx, cy = (
-                xy[a, 0] - x,
-                xy[a, 1] - y,
-                xy[b, 0] - x,
-                xy[b, 1] - y,
-                xy[c, 0] - x,
-                xy[c, 1] - y,
-            )
+            ax, ay, bx, by, cx, cy = _relative(xy, a, b, c, x, y)
             ab, bc, ca = ax * by - ay * bx, bx * cy - by * cx, cx * ay - cy * ax
             if ab >= 0 and bc >= 0 and ca >= 0:
                 touching = int(ab == 0) + int(bc == 0) + int(ca == 0)
@@ -113,14 +112,7 @@ def _insert(xy: Floats, keys: NDArray[np.int64], corners: Indices, twins: Indice
             f1 = following(f)
             f2 = following(f1)
             a, b, c = corners[e], corners[e + 1], corners[f2]
-            ax, ay, bx, by, cx, cy = (
-                xy[a, 0] - x,
-                xy[a, 1] - y,
-                xy[b, 0] - x,
-                xy[b, 1] - y,
-                xy[c, 0] - x,
-                xy[c, 1] - y,
-            )
+            ax, ay, bx, by, cx, cy = _relative(xy, a, b, c, x, y)
             inside = (
                 (ax * ax + ay * ay) * (cx * by - cy * bx)
                 + (cx * cx + cy * cy) * (bx * ay - by * ax)

@@ -15,8 +15,7 @@ from spotter.recognition.view import Indices, View
 
 # The columns of an alignment, which has one row a tile.
 ON_PAGE, IN_FRAME = slice(0, 2), slice(2, 4)
-CERTAINTY = slice(4, 7)
-"""xx, xy and yy of how well the tile's ink fixes its place: a rule fixes only one direction."""
+# Columns 4 to 6 are xx, xy and yy of how well the tile's ink fixes its place: a rule fixes one direction.
 LIKENESS = 7
 """Correlation of tile and frame."""
 IDENTITY = 8
