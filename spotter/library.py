@@ -23,14 +23,14 @@ from spotter.store.recipe import Recipe, read_model
 from spotter.store.sheet import Colour, Picture, as_gray
 from spotter.store.snapshot import Snapshot
 from spotter.store.sources import document_meant, walk
-from spotter.store.words import PageWords, unpack_words
+from spotter.store.words import PageWords
 from spotter.store.writer import open_writer
 
 if TYPE_CHECKING:
+    from spotter.indexing.pipeline import Outcome, Progress
     from spotter.patterns import Finder, Hit
     from spotter.reading.view import Reading
     from spotter.recognition.spot import Spot
-    from spotter.store.indexing import Outcome, Progress
 
 DEFAULT_METHOD = "cells"
 _ANOTHER = "index into a new library to change that"
@@ -50,7 +50,8 @@ class Library:
     """A folder of indexed pages. Threads may share one, and any number of processes may open it.
 
     `method` is a name, `module:Class` or a class. It is chosen when the library is made, and needs giving
-    again only if it is the user's own, because a library never imports code on its own word.
+    again only if it is the user's own: opening a library never imports code that the caller did not name.
+    `mapped` maps the tables instead of reading them, which suits a process that asks little and ends.
     """
 
     def __init__(
@@ -60,9 +61,10 @@ class Library:
         create: bool = True,
         method: str | type | None = None,
         method_options: Mapping[str, Any] | None = None,
+        mapped: bool = False,
     ) -> None:
         self.path = Path(path).expanduser().absolute()
-        self._named = method
+        self._named, self._mapped = method, mapped
         name = f"{method.__module__}:{method.__qualname__}" if isinstance(method, type) else method
         options = {key.replace("-", "_"): value for key, value in (method_options or {}).items()}
 
@@ -86,7 +88,8 @@ class Library:
         self._notes = Notes(self.path)
         self._finders: dict[str, Finder] = {}
         self._looking = threading.Lock()
-        self._snapshot = Snapshot(self._catalogue, lambda: self.method, None)
+        self._method_state = self._catalogue.method_state()
+        self._snapshot: Snapshot | None = Snapshot(self._catalogue, lambda: self.method, None, mapped)
         self._next_look, self._trouble = time.monotonic() + _LOOK_SECONDS, ""
 
     @cached_property
@@ -108,7 +111,7 @@ class Library:
 
         If some files cannot be used, the rest are added, and then a SpotterError names them.
         """
-        from spotter.store.indexing import Outcome
+        from spotter.indexing.pipeline import Outcome
 
         added, failures = [], []
         for event in self.adding(*paths, **options):
@@ -129,7 +132,7 @@ class Library:
         scheduler: str | None = None,
     ) -> "Generator[Outcome | Progress]":
         """`add`, step by step. The options are those of `spotter index`."""
-        from spotter.store.indexing import Indexing
+        from spotter.indexing.pipeline import Indexing
         from spotter.store.ocr import check_language
         from spotter.store.workers import Pool
 
@@ -138,40 +141,50 @@ class Library:
         recipe = self._recipe
         try:
             with Pool(jobs, scheduler) as pool, open_writer(self.path, lambda: self.method) as writer:
-                yield from Indexing(writer, recipe, ocr, replace).run(walk(paths), pool)
+                yield from Indexing(writer, self._notes, recipe, ocr, replace).run(walk(paths), pool)
         finally:
             self._look()
 
     def remove(self, *documents: str | os.PathLike[str]) -> list[str]:
         """Take documents out, by name or by their file's path. If one is unknown, none is. Notes are kept."""
+        from spotter.indexing.pipeline import remove_document
+
         with open_writer(self.path, lambda: self.method) as writer:
             found = dict.fromkeys(document_meant(self._catalogue, text) for text in documents)
             for document in found:
-                writer.remove_document(document)
+                remove_document(writer, self._notes, document)
             writer.commit()
             self._look()
-            if ":" not in self.method_name or self._named:
-                writer.merge(final=True)
+            try:
+                if ":" not in self.method_name or self._named:
+                    writer.merge(final=True)
+            except (SpotterError, OSError) as error:  # The documents are gone all the same.
+                log.warning("removed, but the tables could not be compacted: %s", error)
         self._look()
         return [document.name for document in found]
 
     def snapshot(self) -> Snapshot:
         """The library's present state: the same object until it changes."""
-        if time.monotonic() >= self._next_look:
-            self._look()
-        return self._snapshot
+        snapshot = self._snapshot
+        return self._look() if snapshot is None or time.monotonic() >= self._next_look else snapshot
 
-    def _look(self) -> None:
+    def _look(self) -> Snapshot:
         with self._looking:
+            catalogue, last = self._catalogue, self._snapshot
             try:
-                self._catalogue.catch_up()
-                if self._catalogue.fact("generation") != self._snapshot.generation:
-                    self._snapshot = Snapshot(self._catalogue, lambda: self.method, self._snapshot)
+                catalogue.catch_up()
+                if last is None or catalogue.state() != last.state:
+                    if catalogue.method_state() != self._method_state:
+                        raise catalogue.replaced()
+                    last = self._snapshot = Snapshot(catalogue, lambda: self.method, last, self._mapped)
             except (SpotterError, OSError) as error:  # A camera goes on with what it has.
+                if last is None:
+                    raise
                 if str(error) != self._trouble:
                     log.warning("%s", error)
                 self._trouble = str(error)
             self._next_look = time.monotonic() + _LOOK_SECONDS
+            return last
 
     def locate(self, image: Picture, settings: Settings | None = None) -> "list[Spot]":
         """The pages in a still: a grey or BGR array, or a picture file."""
@@ -223,16 +236,19 @@ class Library:
         return pages.picture(self._catalogue, self.document(document), page, side, sharp)
 
     def words(self, document: str, page: int) -> PageWords:
-        info = self.page(document, page)
-        return unpack_words(self._catalogue.page_row("extras", info.id)[1], info.aspect)
+        return pages.page_words(self._catalogue, self.document(document), page)
 
     def notes(self, document: str, page: int) -> list[Note]:
-        """When pages move within a changed document, notes go with the ink that they were written on."""
+        """Those on a page, and those that were on the page of this number before they were `lost`."""
         found, notes = self.document(document), []
         pages.page_info(self._catalogue, found, page)
         for note, digest in self._notes.of(document):
-            if pages.page_with_ink(self._catalogue, found, digest, note.page) == page:
+            placed = self._catalogue.page_with(found, digest, note.page)
+            if placed == page:
                 notes.append(replaced(note, page=page))
+            elif not placed and min(note.page, found.pages) == page:
+                quote = anchor.quote if (anchor := self._notes.anchor(note.id)) else ""
+                notes.append(replaced(note, page=page, box=(0.0, 0.0, 0.0, 0.0), lost=True, quote=quote))
         return notes
 
     def add_note(
@@ -269,6 +285,8 @@ class Library:
 
     def close(self) -> None:
         """Let go of the files. Any later call opens them again."""
+        with self._looking:
+            self._snapshot, self._finders = None, {}
         self._catalogue.close()
         self._notes.close()
 

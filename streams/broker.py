@@ -6,7 +6,6 @@ import os
 import re
 import secrets
 import socket
-import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ import aiomqtt
 
 from streams.backoff import Backoff
 from streams.errors import StreamError, cause
+from streams.tls import client_context
 from streams.urls import redact, scheme
 
 log = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ Session = Callable[[aiomqtt.Client], Awaitable[None]]
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _TIMEOUT = 5.0  # Seconds without an answer after which the broker counts as frozen.
 _KEEPALIVE = 10  # Seconds. The broker sends the will after one and a half of these in silence.
+_PARTING = 0.05  # Seconds for the will to be sent, which a frozen broker must not stretch.
 # aiomqtt reports each failure that `Connection` reports too.
 _QUIET = logging.Logger("aiomqtt", logging.CRITICAL)
 
@@ -87,7 +88,7 @@ class Connection:
         # The same for every attempt, so that the broker ends the old session, will and all, before the new.
         self._identifier = f"streams{secrets.token_hex(8)}"
         try:
-            self._tls = ssl.create_default_context(cafile=ca) if address.tls else None
+            self._tls = client_context(ca) if address.tls else None
         except OSError as error:
             raise StreamError(f"{ca}: {cause(error)}") from None
 
@@ -113,8 +114,6 @@ class Connection:
                 if (complaint is None or (refused and reason != complaint)) and not cancelled():
                     log.warning("%s: %s; trying again", self.address, reason)
                     complaint = reason
-            finally:
-                _hang_up(client)
             if not cancelled():
                 await asyncio.sleep(backoff.after(monotonic() - began if began else 0))
         raise asyncio.CancelledError
@@ -124,10 +123,16 @@ class Connection:
         try:
             await session(client)
         except BaseException:
-            _hang_up(client)
+            await self._send_will(client)
             raise
         finally:
             self.connected.clear()
+
+    async def _send_will(self, client: aiomqtt.Client) -> None:
+        """aiomqtt always says goodbye, after which a broker discards the will."""
+        if self._will:
+            with suppress(aiomqtt.MqttError):
+                await client.publish(self._will.topic, self._will.payload, 1, True, timeout=_PARTING)
 
     def _client(self) -> aiomqtt.Client:
         """A client cannot be used again after a failure."""
@@ -152,10 +157,9 @@ def cancelled() -> bool:
     return bool(task and task.cancelling())
 
 
-def _hang_up(client: aiomqtt.Client) -> None:
-    """With no goodbye, so that the broker sends the will and a frozen one is not waited for."""
-    if isinstance(link := client._client.socket(), socket.socket):
-        with suppress(OSError):
-            socket.socket.shutdown(link, socket.SHUT_RDWR)  # Beneath TLS, if there is any.
-    # Or asyncio reports the loss once more, with a traceback.
-    client._disconnected.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+def _is_news(record: logging.LogRecord) -> bool:
+    """asyncio reports a lost connection once more, with a traceback, when it collects aiomqtt's future."""
+    return not (record.exc_info and isinstance(record.exc_info[1], aiomqtt.MqttError))
+
+
+logging.getLogger("asyncio").addFilter(_is_news)

@@ -19,17 +19,26 @@ _FASTEST = 480  # A higher rate is a time base, stated by a file whose rate vari
 _SHORTFALL = 0.1  # Seconds by which a whole file's packets may end before its stated duration.
 
 
+def _copied(packet: av.Packet) -> av.Packet:
+    if not packet.size:
+        return packet
+    copy: av.Packet = av.Packet(bytes(packet))
+    copy.stream, copy.time_base, copy.pts, copy.dts = packet.stream, packet.time_base, packet.pts, packet.dts
+    return copy
+
+
 class Decoder:
-    def __init__(self, container: InputContainer, label: str) -> None:
-        self._container, self._label = container, label
+    def __init__(self, container: InputContainer, label: str, copy: bool = False) -> None:
+        """With `copy`, no picture shares memory with the container."""
+        self._container, self._label, self._copy = container, label, copy
         stream = container.streams.best("video")
         if (
             not isinstance(stream, av.VideoStream)
             or stream.disposition & Disposition.attached_pic
-            or (stream.codec_context and stream.codec_context.name in _TEXT_ART)
+            or (stream.cctx and stream.cctx.name in _TEXT_ART)
         ):
             raise StreamError(f"{label}: not a video")
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise StreamError(f"{label}: its video format has no decoder")
         self._stream = stream
         rates = (stream.guessed_rate, stream.average_rate, DEFAULT_RATE)
@@ -41,7 +50,8 @@ class Decoder:
         """Raises `av.FFmpegError` when reading fails. Packets that do not decode are passed over."""
         stretch = float(self._stream.sample_aspect_ratio or 1)
         display, shape = Display(), None
-        for packet in self._container.demux():
+        packets = self._container.demux()
+        for packet in map(_copied, packets) if self._copy else packets:
             stamp = packet.dts if packet.pts is None else packet.pts
             if stamp is not None and packet.time_base:
                 self._end = max(self._end, (stamp + (packet.duration or 0)) * float(packet.time_base))
@@ -71,7 +81,7 @@ class Decoder:
 
     def frames(self) -> Generator[Frame, None, None]:
         """Every frame of a recording, and a warning if some are missing."""
-        self._stream.thread_type = "AUTO"
+        self._stream.cctx.thread_type = "AUTO"
         clock, count, step = Clock(self._label), 0, 1 / self.rate
         try:
             for picture, display in self.pictures():

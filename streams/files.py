@@ -17,8 +17,7 @@ from streams.frame import Frame, Pixels
 
 log = logging.getLogger(__name__)
 
-# A file is only a file: not a playlist of URLs, nor a pattern because its name has a % in it.
-_LOCAL = {"protocol_whitelist": "file", "pattern_type": "none"}
+_LOCAL = {"protocol_whitelist": "file"}  # A file is only a file, and never a playlist of URLs.
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def read_frames(
 
 def _video(label: str) -> Generator[Frame, None, None]:
     try:
-        container = av.open(f"file:{label}", container_options=_LOCAL, metadata_errors="replace")
+        container = av.open(Path(label), container_options=_LOCAL)
     except OSError as error:
         raise StreamError(f"{label}: {cause(error)}") from None
     except av.FFmpegError:

@@ -19,7 +19,8 @@ def local_path(text: str) -> str | None:
     if scheme(text) == "file":
         from urllib.request import url2pathname
 
-        return url2pathname(urlsplit(text).path)
+        host, path = urlsplit(text)[1:3]
+        return url2pathname(path if host in ("", "localhost") else f"//{host}{path}")
     if "://" in text or Path(text).is_char_device():
         return None
     camera = text.isdecimal() or text.startswith(("camera:", "/dev/video", "/dev/v4l/"))

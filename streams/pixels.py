@@ -7,7 +7,7 @@ from functools import partial
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from streams.frame import Frame, Pixels
 
@@ -15,13 +15,15 @@ from streams.frame import Frame, Pixels
 _PLANAR = {"gray", "nv12", "nv21", "nv16", "yuva420p"} | {
     f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (410, 411, 420, 422, 440, 444)
 }
+_LAST_PLAIN_MATRIX, _YCGCO, _BT2020 = 7, 8, 9  # FFmpeg's numbers for colour matrices.
+_FROM_YCGCO = np.array([[1.0, -1, -1], [1, 1, 0], [1, -1, 1]])
 
 
 class _Converters(threading.local):
     """Setting a converter up costs more than converting, so each thread keeps its own."""
 
     def __init__(self) -> None:
-        self.by_format = {"gray": VideoReformatter(), "bgr24": VideoReformatter()}
+        self.by_format = {name: VideoReformatter() for name in ("gray", "bgr24", "yuv444p")}
 
 
 _converters = _Converters()
@@ -59,18 +61,27 @@ class Display:
 
 
 def to_frame(picture: av.VideoFrame, display: Display, index: int, time: float, rate: float) -> Frame:
+    colour = partial(_bgr, picture, display, picture.colorspace == _YCGCO)
     planar = picture if picture.format.name in _PLANAR else _convert(picture, "gray")
     plane = planar.planes[0]
     if plane.line_size < 0:  # Stored bottom up.
         luma = planar.to_ndarray(format="gray")
     else:
         luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
-    return Frame(index, time, display.apply(luma), partial(_bgr, picture, display), rate=rate)
+    return Frame(index, time, display.apply(luma), colour, rate=rate)
 
 
-def _bgr(picture: av.VideoFrame, display: Display) -> Pixels:
+def _bgr(picture: av.VideoFrame, display: Display, ycgco: bool) -> Pixels:
+    if ycgco:
+        planes = _convert(picture, "yuv444p").to_ndarray(channel_last=True)
+        luma, chroma = (1, 1) if picture.color_range == ColorRange.JPEG else (255 / 219, 255 / 224)
+        matrix = _FROM_YCGCO * (luma, chroma, chroma)
+        offsets = -matrix @ (0 if luma == 1 else 16, 128, 128)
+        return display.apply(cv2.transform(planes, np.column_stack([matrix, offsets])))
     return display.apply(_convert(picture, "bgr24").to_ndarray())
 
 
 def _convert(picture: av.VideoFrame, pixel_format: str) -> av.VideoFrame:
+    if picture.colorspace > _LAST_PLAIN_MATRIX:  # FFmpeg converts few of the later ones, and this is nearest.
+        picture.colorspace = _BT2020
     return _converters.by_format[pixel_format].reformat(picture, format=pixel_format, threads=1)

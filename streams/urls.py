@@ -3,10 +3,9 @@
 import re
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+(?=://)", re.IGNORECASE)
-# Up to the last @, because people type passwords with @, / and # in them unescaped.
-_PASSWORD = re.compile(r"^([^:/]*):.*@", re.DOTALL)
-# Many IP cameras take their password in the query or the path.
-_PARAMETER = re.compile(r"((?:pass[a-z]*|pas|pwd?|psw|token|secret|key|auth|signature)=)[^&]*", re.IGNORECASE)
+# A host, and the start of its parameters. An @ further on is then in a value, and ends no password.
+_HOST_AND_PARAMETERS = re.compile(r"([^/?#@]*@)*((\[[^]]*\]|[^/?#@:]+)(:\d+)?/[^@]*[?=]|[^/?#@:]+\?)")
+_HIDDEN = "***"
 
 
 def scheme(text: str) -> str:
@@ -16,9 +15,20 @@ def scheme(text: str) -> str:
 
 
 def redact(text: str) -> str:
-    """A URL less its password. A path stays as it is."""
+    """A URL's host and path, less all that may be a secret. A path on disk stays as it is.
+
+    That is the user information, the query, the fragment, parameters in the path, and an RTMP stream key.
+    """
     start, mark, rest = text.partition("://")
-    # A parameter's value may hold an @ too, so the search for the last one ends where the first begins.
-    secret = _PARAMETER.search(rest, len(re.split("[/?]", rest)[0]))
-    cut = secret.start() if secret else len(rest)
-    return start + mark + _PASSWORD.sub(r"\1@", rest[:cut]) + _PARAMETER.sub(r"\1***", rest[cut:])
+    if not mark:
+        return text
+    if plain := _HOST_AND_PARAMETERS.match(rest):
+        rest = rest[plain.start(2) :]
+    elif re.search(r"@.*\?.*@", rest, re.DOTALL):  # Either @ may be the one that ends the password.
+        rest = _HIDDEN
+    else:  # Up to the last @, because people type passwords with @, / and # in them unescaped.
+        rest = rest.rpartition("@")[2]
+    rest = re.sub(r"([?#=;&]).*", rf"\1{_HIDDEN}", rest, count=1, flags=re.DOTALL)
+    if start.lower().endswith(("rtmp", "rtmps")):  # The key is the last level, or all after the first.
+        rest = re.sub(r"^([^/]*/([^/ ]*/)?).+", rf"\1{_HIDDEN}", rest, flags=re.DOTALL)
+    return start + mark + rest

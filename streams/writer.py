@@ -25,22 +25,30 @@ CONTAINERS = {
 }
 _TICK = Fraction(1, 90_000)  # Exact for all usual frame rates.
 # Written a second at a time, so a full disk or a crash loses only the last. MP4 becomes plain on closing.
-_MUXING = {
-    "movflags": "hybrid_fragmented",
-    "frag_duration": "1000000",
-    "cluster_time_limit": "1000",
-    "flush_packets": "1",
-}
+_FRAGMENTS = {"movflags": "hybrid_fragmented", "frag_duration": "1000000"}
+_CLUSTERS = {"cluster_time_limit": "1000"}
+_MUXING = {"mp4": _FRAGMENTS, "mov": _FRAGMENTS, "matroska": _CLUSTERS, "webm": _CLUSTERS}
+_COMMENT_KEYS = ("comment", "service_name")  # MPEG-TS keeps only the second.
 _KEY_EVERY = 2  # Seconds between key frames, which are where a player can seek to.
-_BT601 = (
-    6  # FFmpeg's number for the matrix that OpenCV converts with. Untagged, players assume another for HD.
-)
+# FFmpeg's number for the matrix that OpenCV converts with. Untagged, players assume another for HD.
+_BT601 = 6
 
 
 def container_for(path: str | os.PathLike[str]) -> str:
     if (suffix := Path(path).suffix.lower()) not in CONTAINERS:
         raise StreamError(f"{os.fspath(path)}: a video's name must end in one of {', '.join(CONTAINERS)}")
     return CONTAINERS[suffix]
+
+
+def has_comment(path: Path, comment: str) -> bool:
+    """Whether a file is a video that `VideoWriter` gave this comment."""
+    only = {"protocol_whitelist": "file", "format_whitelist": ",".join(CONTAINERS.values())}
+    try:
+        with av.open(path, container_options=only) as video:
+            tags = [video.metadata, *(program.metadata for program in video.programs)]
+    except av.FFmpegError:
+        return False
+    return any(comment in each.values() for each in tags)
 
 
 class VideoWriter:
@@ -55,8 +63,9 @@ class VideoWriter:
         rate: float = DEFAULT_RATE,
         crf: int = 23,
         preset: str = "ultrafast",
+        comment: str | None = None,
     ) -> None:
-        self.path = os.fspath(path)
+        self.path, self._comment = os.fspath(path), comment
         self._format = container_for(path)
         self._rate = Fraction(rate).limit_denominator(1001)
         self._tick = 1 / self._rate if self._format == "avi" else _TICK  # AVI knows only whole frames.
@@ -73,7 +82,7 @@ class VideoWriter:
         try:
             stream = self._stream or self._open(image.shape[1], image.shape[0])
             bgr = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
-            planes = cv2.cvtColor(_fit(bgr, stream.width, stream.height), cv2.COLOR_BGR2YUV_I420)
+            planes = cv2.cvtColor(_fit(bgr, stream.cctx.width, stream.cctx.height), cv2.COLOR_BGR2YUV_I420)
             picture = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")  # type: ignore[arg-type]
             picture.pts, picture.time_base = self._stamp, self._tick
             self._encode(picture)
@@ -107,7 +116,10 @@ class VideoWriter:
             self._container.mux(packet)
 
     def _open(self, width: int, height: int) -> av.VideoStream:
-        self._container = av.open(f"file:{self.path}", "w", self._format, container_options=dict(_MUXING))
+        muxing = {"flush_packets": "1", **_MUXING.get(self._format, {})}
+        self._container = av.open(Path(self.path), "w", self._format, container_options=muxing)
+        if self._comment:
+            self._container.metadata.update(dict.fromkeys(_COMMENT_KEYS, self._comment))
         if self._format == "webm":
             options = {
                 "deadline": "realtime",
@@ -119,10 +131,14 @@ class VideoWriter:
         else:
             stream = self._container.add_stream("libx264", self._rate, self._options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
-        stream.time_base = stream.codec_context.time_base = self._tick
-        stream.codec_context.colorspace = _BT601
-        stream.codec_context.gop_size = max(1, round(_KEY_EVERY * self._rate))
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = (
+            width + width % 2,
+            height + height % 2,
+            "yuv420p",
+        )
+        stream.time_base = stream.cctx.time_base = self._tick
+        stream.cctx.colorspace = _BT601
+        stream.cctx.gop_size = max(1, round(_KEY_EVERY * self._rate))
         self._stream = stream
         return stream
 

@@ -11,11 +11,11 @@ import spotter
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    {"errors", "__version__"},
+    {"errors", "__version__", "paths", "outputs"},
     {"features"},
     {"store"},
     {"recognition"},
-    {"methods", "patterns", "reading"},
+    {"methods", "patterns", "reading", "indexing"},
     {"library"},
     {"session", "sample"},
     {"live", "evaluation"},

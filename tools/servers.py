@@ -98,14 +98,29 @@ class Mosquitto(Server):
 
 
 class Mediamtx(Server):
+    """Serves RTSP, and on `other_port` the scheme `also`: for TLS with `server.crt` and `server.key`."""
+
     name = "mediamtx"
+
+    def __init__(self, folder: Path, also: str = "") -> None:
+        super().__init__(folder)
+        self.other_port, self._also = free_port(), also
 
     def url(self, path: str) -> str:
         return f"rtsp://{HOST}:{self.port}/{path}"
 
     def _settings(self) -> tuple[str, list[str]]:
-        off = "".join(f"{protocol}: false\n" for protocol in ("rtmp", "hls", "webrtc", "srt"))
-        return f"rtspAddress: {HOST}:{self.port}\nrtspTransports: [tcp]\n{off}paths:\n  all_others:\n", []
+        other = f"{HOST}:{self.other_port}"
+        hls = {"hls": "true", "hlsAddress": other, "hlsVariant": "mpegts"}
+        settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), "false") | {
+            "rtmp": {"rtmp": "true", "rtmpAddress": other},
+            "rtmps": {"rtmp": "true", "rtmpEncryption": "strict", "rtmpsAddress": other},
+            "rtsps": {"rtspEncryption": "optional", "rtspsAddress": other},
+            "http": hls,
+            "https": hls | {"hlsEncryption": "true"},
+        }.get(self._also, {})
+        settings |= {"rtspAddress": f"{HOST}:{self.port}", "rtspTransports": "[tcp]"}
+        return "".join(f"{key}: {value}\n" for key, value in settings.items()) + "paths:\n  all_others:\n", []
 
 
 class RtspCamera:
@@ -142,7 +157,7 @@ def looped(video: Path, out: av.container.OutputContainer) -> Iterator[av.Packet
     """The packets of a video with no B-frames, over and over, for a new stream of `out`."""
     with av.open(video) as film:
         source = film.streams.video[0]
-        stream, step = out.add_stream_from_template(source), 1 / Fraction(source.guessed_rate or 30)
+        stream, step = out.add_stream_from_template(source), 1 / Fraction(str(source.guessed_rate or 30))
         packets = [(bytes(each), each.is_keyframe) for each in film.demux(source) if each.size]
     for number, (data, key) in enumerate(cycle(packets)):
         packet = av.Packet(data)

@@ -1,14 +1,15 @@
 """The `spotter` command. Each subcommand is a module with `configure(parser)` and `run(args) -> int`."""
 
 import argparse
-import logging
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from spotter import __version__
-from spotter.errors import SpotterError, UsageError
+from spotter.cli import terminal
+from spotter.cli.parser import Parser
+from spotter.errors import Problems, SpotterError, UsageError
 
 COMMANDS = {
     "demo": "see it work on a bundled sample",
@@ -27,15 +28,15 @@ COMMANDS = {
 }
 
 
-def parser_for(command: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=f"spotter {command}", description=COMMANDS[command])
+def parser_for(command: str) -> Parser:
+    parser = Parser(prog=f"spotter {command}", description=COMMANDS[command])
     import_module(f"spotter.cli.{command}").configure(parser)
     parser.add_argument("--config", metavar="FILE", help="settings in TOML; a flag wins over the file")
     return parser
 
 
 def _overview() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="spotter", description=sys.modules["spotter"].__doc__)
+    parser = Parser(prog="spotter", description=sys.modules["spotter"].__doc__)
     parser.add_argument("--version", action="version", version=f"spotter {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
@@ -43,15 +44,17 @@ def _overview() -> argparse.ArgumentParser:
     return parser
 
 
+def _complain(*lines: object) -> None:
+    print("spotter:", "\n".join(terminal.printable(str(line)) for line in lines), file=sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    terminal.set_up()
     if not words or words[0] not in COMMANDS:
         _overview().parse_args(words)
     # Work is spread over threads and processes here; a pool inside each would only fight them for cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.basicConfig(format="spotter: %(message)s")
-    for package in ("spotter", "streams"):
-        logging.getLogger(package).setLevel(logging.INFO)
     try:
         from spotter.cli.config import parse
 
@@ -63,10 +66,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else error
-        print(f"spotter: {cause}", file=sys.stderr)
+        _complain(cause)
         return 1
     except SpotterError as error:
-        print(f"spotter: {error}", file=sys.stderr)
+        _complain(*error.args if isinstance(error, Problems) else [error])
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         return 130

@@ -3,7 +3,8 @@
 import argparse
 import logging
 
-from spotter.cli.opening import add_library, counted, printable
+from spotter.cli.opening import add_library, counted
+from spotter.cli.terminal import printable
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ def run(args: argparse.Namespace) -> int:
     with Library(args.library, create=False) as library:
         faults = library.check()
         for fault in faults:
-            log.error("%s", printable(fault))
+            log.error("%s", fault)
         if not faults:
             print(
                 f"{printable(args.library)}: {counted(len(library.snapshot()), 'page')}, all checksums right"

@@ -23,7 +23,7 @@ def parse(command: str, words: Sequence[str]) -> argparse.Namespace:
     finder.add_argument("--config", nargs="?")
     path = finder.parse_known_args(words)[0].config
     values = _read(path, command) if path else {}
-    for action in parser._actions:
+    for action in parser.flags:
         if action.dest in values:  # So that None afterwards means that no flag was given.
             action.default, action.required = None, False
     args = parser.parse_intermixed_args(words)
@@ -91,14 +91,14 @@ def _typed(place: str, value: Any, kind: type) -> Any:
 def _actions(command: str) -> dict[str, argparse.Action]:
     return {
         flag[2:].replace("-", "_"): action
-        for action in parser_for(command)._actions
+        for action in parser_for(command).flags
         for flag in action.option_strings
         if flag.startswith("--") and flag not in ("--help", "--config")
     }
 
 
 def _flags(command: str, table: dict[str, Any]) -> dict[str, Any]:
-    actions, values = _actions(command), {}
+    actions, repeatable, values = _actions(command), parser_for(command).repeatable, {}
     for key, value in table.items():
         place = f"[{command}] {key}"
         if not (action := actions.get(key.replace("-", "_"))):
@@ -107,7 +107,7 @@ def _flags(command: str, table: dict[str, Any]) -> dict[str, Any]:
             values[action.dest] = _typed(place, value, bool) != key.startswith(("no_", "no-"))
         elif action.nargs == 0:
             values[action.dest] = action.const if _typed(place, value, bool) else action.default
-        elif isinstance(action, argparse._AppendAction) or action.nargs not in (None, "?"):
+        elif action.dest in repeatable or action.nargs not in (None, "?"):
             items = value if isinstance(value, list) else [value]
             values[action.dest] = [_converted(place, item, action) for item in items]
             if isinstance(action.nargs, int) and len(items) != action.nargs:

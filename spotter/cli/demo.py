@@ -5,7 +5,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from spotter.cli.opening import announce_compiling
+from spotter.cli.opening import add_overwrite, announce_compiling
 from spotter.live.flags import add_output_flags
 
 
@@ -14,6 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--headless", action="store_true", help="play the clip once, with no viewer, and exit"
     )
     add_output_flags(parser)
+    add_overwrite(parser)
     parser.set_defaults(mqtt="embedded")
 
 

@@ -6,7 +6,7 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from spotter.cli.opening import add_library, add_workers, open_library
+from spotter.cli.opening import add_library, add_overwrite, add_workers, open_library
 from spotter.cli.progress import counting
 from spotter.errors import UsageError
 
@@ -28,6 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("manifest", metavar="MANIFEST", type=Path, help="CSV: query, document, page, ...")
     parser.add_argument("--report", metavar="DIR", type=Path, required=True, help="the folder to write to")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+
+    add_overwrite(parser)
 
     add = parser.add_argument_group("scoring").add_argument
     add(
@@ -58,13 +60,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from spotter.evaluation import figures, patterns
     from spotter.evaluation.options import Running, Scoring
-    from spotter.evaluation.run import claim, evaluate
+    from spotter.evaluation.run import evaluate
 
     switches = {stage: getattr(args, stage) for stage in _STAGES if getattr(args, stage) is not None}
     settings = replace(args.settings, **switches)
     scoring = Scoring(args.protocol, args.frames, args.rotations, args.recall, args.alternatives, settings)
     running = Running(
-        args.sample, args.seed, args.resume, args.results, args.method, args.jobs, args.scheduler
+        args.sample,
+        args.seed,
+        args.resume,
+        args.results,
+        args.method,
+        args.jobs,
+        args.scheduler,
+        args.overwrite,
     )
     if args.results and (switches or args.rotations):
         raise UsageError("--results scores what was recorded; it cannot turn frames or switch stages")
@@ -72,9 +81,8 @@ def run(args: argparse.Namespace) -> int:
         if patterns.is_pattern_manifest(args.manifest):
             if args.results or args.sample or args.scheduler:
                 raise UsageError(f"{args.manifest}: --results, --sample and --scheduler are not for patterns")
-            claim(args.report, args.manifest)
             summary = patterns.evaluate_patterns(
-                library, args.manifest, args.report, args.iou, args.pattern_method
+                library, args.manifest, args.report, args.iou, args.pattern_method, args.overwrite
             )
             text = patterns.describe(summary)
         else:

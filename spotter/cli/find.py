@@ -6,9 +6,10 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spotter.cli.opening import announce_compiling, counted, printable
+from spotter.cli.opening import add_overwrite, announce_compiling, counted
 from spotter.cli.progress import counting
-from spotter.errors import UsageError
+from spotter.cli.terminal import printable
+from spotter.outputs import check_outputs
 from spotter.patterns import METHODS
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--html", metavar="FILE", type=Path, help="also write a sheet with a picture of each hit"
     )
+    add_overwrite(parser)
     parser.add_argument("--limit", metavar="N", type=int, help="list only the best N hits")
     parser.add_argument(
         "--method",
@@ -37,19 +39,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from spotter.library import Library
+    from spotter.patterns.sheet import SHEET, render_sheet
     from spotter.store.images import read_image
 
-    # Any other name might be a slip that overwrites the pattern.
-    if args.html and args.html.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"{args.html}: the name given to --html must end in .html")
-    with Library(args.library, create=False) as library:
+    if args.html:
+        check_outputs([(args.html, SHEET)], [args.pattern], args.overwrite, new_folders=True)
+    with Library(args.library, create=False, mapped=True) as library:
         pattern = read_image(args.pattern)
         announce_compiling()
         with counting("new pages prepared for pattern search") as progress:
             hits = library.find(pattern, method=args.method, limit=args.limit, progress=progress)
         if args.html:
-            from spotter.patterns.sheet import render_sheet
-
             sheet = render_sheet(library.snapshot(), pattern, hits, args.pattern.name)
             args.html.parent.mkdir(parents=True, exist_ok=True)
             args.html.write_text(sheet, "utf-8", "backslashreplace")

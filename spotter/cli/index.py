@@ -7,12 +7,14 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spotter.cli.opening import add_library, add_workers, counted, open_library, page_list, printable
+from spotter.cli.opening import add_library, add_workers, counted, open_library, page_list, paths_meant
+from spotter.cli.terminal import printable
 
 if TYPE_CHECKING:
-    from spotter.store.indexing import Outcome
+    from spotter.indexing.pipeline import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -22,20 +24,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a PDF, an image, or a folder of them")
     parser.add_argument("--ocr", metavar="LANG", help="get words for scans from Tesseract: eng, deu+fra, ...")
     parser.add_argument(
-        "--replace", action="store_true", help="let a file replace one of the same name from another folder"
+        "--replace", action="store_true", help="let a file replace any document of the same name"
     )
     add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    if not any(map(os.path.exists, args.paths)):  # A slip of the keys should not leave an empty library.
-        for path in args.paths:
-            log.error("%s: No such file or directory", printable(path))
-        return 1
+    from spotter.store.catalogue import CATALOGUE
+    from spotter.store.folder import discard_if_empty
 
+    args.paths, folder, status = paths_meant(args.paths), Path(args.library).expanduser(), 1
+    existed, is_new = folder.exists(), not (folder / CATALOGUE).exists()
+    try:
+        status = _index(args)
+    finally:
+        if status and is_new and (folder / CATALOGUE).exists():
+            discard_if_empty(folder, keep_folder=existed)
+    return status
+
+
+def _index(args: argparse.Namespace) -> int:
     import cv2
 
-    from spotter.store.indexing import Progress
+    from spotter.indexing.pipeline import Progress
 
     cv2.setNumThreads(1)  # Every core has a page of its own.
     counts: Counter[str] = Counter()
@@ -54,21 +65,23 @@ def run(args: argparse.Namespace) -> int:
         total = counted(len(library.snapshot()), "page")
     summary = [f"{counts[s]:,} {s}" for s in ("added", "updated", "unchanged", "failed") if counts[s]]
     if not summary:
-        log.warning("%s: no PDFs or images found", printable(", ".join(args.paths)))
+        log.warning("%s: no PDFs or images found", ", ".join(args.paths))
     elif counts["failed"] != 1 or len(summary) > 1:  # Or the one line has said it all.
-        log.info("%s; %s has %s", ", ".join(summary), printable(args.library), total)
+        log.info("%s; %s has %s", ", ".join(summary), args.library, total)
     return 1 if counts["failed"] else 0
 
 
 def _report(outcome: "Outcome") -> None:
     name = printable(outcome.document)
     if outcome.status == "failed":
-        log.error("%s", printable(f"{outcome.path}: {outcome.cause}"))
+        log.error("%s: %s", outcome.path, outcome.cause)
     elif outcome.status != "unchanged":
         try:
             print(f"{outcome.status} {name} ({counted(outcome.pages, 'page')})", flush=True)
         except BrokenPipeError:  # `spotter index ... | head` must still index everything.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if outcome.kept:
+        log.warning("%s shares no page with the earlier one, which is kept as %s", name, outcome.kept)
     if outcome.bare:
         log.warning("%s: too bare to be recognised: %s", name, page_list(outcome.bare))
 
@@ -96,7 +109,7 @@ def _progress(paths: list[str]) -> Iterator[Callable[[float, int], None]]:
     handlers = [h for h in logging.getLogger().handlers if getattr(h, "stream", None) is sys.stderr]
     with bar:
         streams = [handler.setStream(sys.stderr) for handler in handlers]  # type: ignore[attr-defined]
-        task = bar.add_task("", total=sum(source.size for source in walk(paths)), pages=0)
+        task = bar.add_task("", total=sum(source.size for source in walk(paths, quiet=True)), pages=0)
         try:
             yield lambda size, pages: bar.update(task, advance=size, pages=pages)
         finally:

@@ -4,7 +4,8 @@ import argparse
 import json
 from itertools import groupby
 
-from spotter.cli.opening import add_library, counted, page_list, printable
+from spotter.cli.opening import add_library, counted, page_list
+from spotter.cli.terminal import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,8 @@ import logging
 import time
 from typing import TYPE_CHECKING
 
-from spotter.cli.opening import add_library, open_library, printable
+from spotter.cli.opening import add_library, open_library, paths_meant
+from spotter.cli.terminal import printable
 from spotter.errors import SpotterError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    library = open_library(args)
+    library, paths = open_library(args, mapped=True), paths_meant(args.images)
 
     from spotter.recognition.spot import Result
     from spotter.session import warm_up
@@ -38,9 +39,9 @@ def run(args: argparse.Namespace) -> int:
 
     status, warm = 0, False
     with library, Pool(jobs=1) as decoder:  # Decoding takes longer than searching, so it runs ahead.
-        for path, image in zip(args.images, decoder.map(read, args.images), strict=True):
+        for path, image in zip(paths, decoder.map(read, paths), strict=True):
             if isinstance(image, SpotterError):
-                log.error("%s", printable(str(image)))
+                log.error("%s", image)
                 status = 1
                 continue
             if not warm:

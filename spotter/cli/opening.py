@@ -1,7 +1,10 @@
 """The arguments and messages that commands on a library share."""
 
 import argparse
+import glob
 import logging
+import os
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -25,16 +28,24 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
 
 
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overwrite", action="store_true", help="let an output replace a file that is not an earlier one"
+    )
+
+
 def _jobs(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 1024:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 1024")
     return int(text)
 
 
-def open_library(args: argparse.Namespace, create: bool = False) -> "Library":
+def open_library(args: argparse.Namespace, create: bool = False, mapped: bool = False) -> "Library":
     from spotter.library import Library
 
-    library = Library(args.library, create=create, method=args.method, method_options=args.method_options)
+    library = Library(
+        args.library, create=create, method=args.method, method_options=args.method_options, mapped=mapped
+    )
     announce_compiling()
     return library
 
@@ -73,9 +84,8 @@ def page_list(pages: "list[int] | tuple[int, ...]") -> str:
     return f"page{'s' if len(listed) > 1 else ''} {', '.join(runs)}"
 
 
-def printable(text: str) -> str:
-    """A file's name may hold line breaks, terminal escapes, or bytes that are no text."""
-    return "".join(
-        c if c >= " " and not "\x7f" <= c <= "\x9f" and not "\ud800" <= c <= "\udfff" else ascii(c)[1:-1]
-        for c in text
-    )
+def paths_meant(words: Sequence[str]) -> list[str]:
+    """Windows' shells leave `*.pdf` to the program."""
+    if os.name != "nt":
+        return list(words)
+    return [path for word in words for path in sorted(glob.glob(word.replace("[", "[[]"))) or [word]]

@@ -2,7 +2,8 @@
 
 import argparse
 
-from spotter.cli.opening import add_library, open_library, printable
+from spotter.cli.opening import add_library, open_library
+from spotter.cli.terminal import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from spotter.cli.opening import add_library, add_workers, open_library
+from spotter.cli.opening import add_library, add_overwrite, add_workers, open_library
 from spotter.cli.progress import counting
 
 
@@ -21,13 +21,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", metavar="N", type=int, default=0, help="choose other pages and poses")
     add_workers(parser)
+    add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from spotter.evaluation.simulate import simulate
 
     views = [view.strip().lower() for view in args.views.split(",")]
-    options = {name: getattr(args, name) for name in ("clips", "frames", "seed", "jobs", "scheduler")}
+    options = {
+        name: getattr(args, name) for name in ("clips", "frames", "seed", "jobs", "scheduler", "overwrite")
+    }
     with open_library(args) as library, counting("clips made") as progress:
         manifest = simulate(library, args.folder, views=views, progress=progress, **options)
     print(manifest)

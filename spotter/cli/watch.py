@@ -1,9 +1,8 @@
 """`spotter watch`."""
 
 import argparse
-from typing import NoReturn
 
-from spotter.cli.opening import add_library, open_library
+from spotter.cli.opening import add_library, add_overwrite, open_library, paths_meant
 from spotter.errors import UsageError
 from spotter.live.flags import add_output_flags, add_source_flags
 from streams.urls import redact
@@ -21,14 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_source_flags(parser)
     add_output_flags(parser)
+    add_overwrite(parser)
     parser.epilog = "With no output chosen, results go to standard output."
-    complain = parser.error
-
-    def error(message: str) -> NoReturn:
-        """argparse quotes the words that it cannot place, passwords and all."""
-        complain(redact(message))
-
-    parser.error = error  # type: ignore[method-assign]
 
 
 def run(args: argparse.Namespace) -> int:
@@ -52,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     mode, pace = Mode(args.size, args.fps, args.format), args.view or args.loop
     sources = [
         PushSource(text) if text == _BROWSER else open_source(text, STILLS, mode, pace, args.loop)
-        for text in args.sources
+        for text in paths_meant(args.sources)
     ]
     status = run_watch(library, sources, args.name, args)
     exit_promptly(status)

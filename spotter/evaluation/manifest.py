@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spotter.errors import SpotterError
+from spotter.errors import Problems, SpotterError
 from spotter.evaluation.geometry import Floats
 from spotter.evaluation.names import Names, find_file
 from spotter.evaluation.regions import QUARTERS, SIXTHS, area, box, crosses_itself
@@ -74,16 +74,16 @@ def read_manifest(path: Path, documents: Mapping[str, int], *, need_files: bool 
             if column not in _KNOWN and value not in clip.groups.setdefault(column, []):
                 clip.groups[column].append(value)
     if problems:
-        raise SpotterError(list_problems(path, [(numbers[0], text) for text, numbers in problems.items()]))
+        raise list_problems(path, [(numbers[0], text) for text, numbers in problems.items()])
     if not clips:
         raise SpotterError(f"{path}: there are no rows under the header")
     return list(clips.values())
 
 
-def list_problems(manifest: Path, problems: Sequence[tuple[int, str]]) -> str:
+def list_problems(manifest: Path, problems: Sequence[tuple[int, str]]) -> Problems:
     lines = [f"{manifest}, row {row}: {text}" for row, text in sorted(problems)[:_MAX_PROBLEMS]]
     more = len(problems) - len(lines)
-    return "\n".join(lines) + (f"\n{manifest}: and {more} more" if more else "")
+    return Problems(*lines, *([f"{manifest}: and {more} more"] if more else []))
 
 
 def named_page(row: Mapping[str, str], names: Names, documents: Mapping[str, int]) -> PageName | None:

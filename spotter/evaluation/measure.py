@@ -65,7 +65,7 @@ class Outcome:
 
 @lru_cache(1)
 def open_library(opening: Opening) -> Library:
-    return Library(opening.path, create=False, method=opening.method)
+    return Library(opening.path, create=False, method=opening.method, mapped=True)
 
 
 @lru_cache(1)

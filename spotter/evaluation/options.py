@@ -46,6 +46,8 @@ class Running:
     """The user's own `module:Class`, if the library was made with one."""
     jobs: int | None = None
     scheduler: str | None = None
+    overwrite: bool = False
+    """Replace files in the report's folder that are not an earlier report's."""
 
     def __post_init__(self) -> None:
         check_at_least(1, sample=self.sample)

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from spotter.errors import SpotterError, UsageError
 from spotter.evaluation.markup import Markup, document, section, table, tag
 from spotter.evaluation.patterns_manifest import Occurrence, Query, is_pattern_manifest, read_queries
+from spotter.evaluation.run import claim
+from spotter.outputs import check_outputs
 from spotter.patterns import hit as boxes
 from spotter.patterns.hit import Hit
 
@@ -52,15 +54,23 @@ def right_hits(hits: Sequence[Hit], truth: Sequence[Occurrence], iou: float) -> 
 
 
 def evaluate_patterns(
-    library: "Library", manifest: Path, report: Path, iou: float = 0.6, method: str = "exact"
+    library: "Library",
+    manifest: Path,
+    report: Path,
+    iou: float = 0.6,
+    method: str = "exact",
+    overwrite: bool = False,
 ) -> Summary:
     """Writes summary.json and index.html, and a sheet of hits for each pattern."""
-    from spotter.patterns.sheet import render_sheet
+    from spotter.patterns.sheet import SHEET, render_sheet
     from spotter.store.images import read_image
 
     if not 0 < iou <= 1:
         raise UsageError(f"the IoU must be above 0 and at most 1, not {iou}")
     queries = read_queries(manifest, {each.name: each.pages for each in library.documents()})
+    sheets = [f"hits/pattern-{number + 1}.html" for number in range(len(queries))]
+    check_outputs([(report / sheet, SHEET) for sheet in sheets], (), overwrite, new_folders=True)
+    claim(report, [manifest, *(query.path for query in queries)], overwrite)
     (report / "hits").mkdir(parents=True, exist_ok=True)
     rows: list[Summary] = []
     for query in queries:
@@ -76,7 +86,7 @@ def evaluate_patterns(
             _scored(query, hits, iou)
             | {
                 "ms": round((time.perf_counter() - start) * 1000, 1),
-                "sheet": f"hits/pattern-{len(rows) + 1}.html",
+                "sheet": sheets[len(rows)],
             }
         )
         sheet = render_sheet(library.snapshot(), pattern, hits, query.name)

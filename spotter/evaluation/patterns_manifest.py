@@ -55,7 +55,7 @@ def read_queries(path: Path, documents: Mapping[str, int]) -> list[Query]:
         except ValueError as error:
             problems.append((number, str(error)))
     if problems:
-        raise SpotterError(list_problems(path, problems))
+        raise list_problems(path, problems)
     if not queries:
         raise SpotterError(f"{path}: there are no rows under the header")
     return list(queries.values())

@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from spotter import __version__
-from spotter.errors import SpotterError
 from spotter.evaluation import journal
 from spotter.evaluation.foreign import read_results
 from spotter.evaluation.manifest import Clip, list_problems, read_manifest
@@ -17,11 +16,20 @@ from spotter.evaluation.report import render_report
 from spotter.evaluation.summary import Summary, clip_row, summarise
 from spotter.evaluation.tables import write_table
 from spotter.library import Library
+from spotter.outputs import Kind, check_outputs
 from spotter.store.workers import Pool
 
 Progress = Callable[[int, int], None]
 """Called with the clips done and the clips in all."""
-_OUTPUTS = "summary.json", "index.html", "clips.csv", "frames.csv"
+_OUTPUTS = {
+    "summary.json": Kind.starting(
+        "report's summary", r'{\s+"(version": "[^"]*"|task": "patterns"),\s+"method":'
+    ),
+    "index.html": Kind.report("report", "Evaluation|Pattern search"),
+    "clips.csv": Kind.starting("report's table of clips", '"query","row","rotation",'),
+    "frames.csv": Kind.starting("report's table of frames", '"query","rotation","frame",'),
+    journal.JOURNAL: Kind.starting("report's journal", r'\s+\["[0-9a-f]*'),
+}
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +54,12 @@ def evaluate(
     clips = _sample(listed, running)
     opening = opening_of(library, running.method)
     tasks = [Task(clip, opening, scoring, results.get(clip.query, {}) if results else None) for clip in clips]
-    claim(report, manifest)
+    inputs = [manifest, *filter(None, [running.results]), *(clip.path for clip in clips)]
+    claim(report, inputs, running.overwrite)
     outcomes = _measure_all(tasks, report, running, progress)
     pairs = list(zip(clips, outcomes, strict=True))
     if problems := [outcome.problem for outcome in outcomes if outcome.problem]:
-        raise SpotterError(list_problems(manifest, problems))
+        raise list_problems(manifest, problems)
 
     trials = [trial for outcome in outcomes for trial in outcome.trials]
     sizes, pages = library.size(), sum(documents.values())
@@ -87,13 +96,11 @@ def _sample(clips: list[Clip], running: Running) -> list[Clip]:
     return [clip for clip in clips if clip in chosen]
 
 
-def claim(report: Path, manifest: Path) -> None:
-    """Write only over an earlier report."""
-    for path in (report / name for name in _OUTPUTS):
-        if path.exists() and (path.samefile(manifest) or not (report / journal.JOURNAL).exists()):
-            raise SpotterError(f"{path}: the report would overwrite this file; choose another folder")
+def claim(report: Path, inputs: Sequence[Path], overwrite: bool) -> None:
+    """Make the folder, unless that would lose anything but an earlier report."""
+    outputs = {report / name: kind for name, kind in _OUTPUTS.items()}
+    check_outputs(outputs.items(), inputs, overwrite, new_folders=True)
     report.mkdir(parents=True, exist_ok=True)
-    (report / journal.JOURNAL).touch()
 
 
 def _measure_all(tasks: Sequence[Task], report: Path, running: Running, progress: Progress) -> list[Outcome]:

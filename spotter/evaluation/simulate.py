@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
+from PIL.PngImagePlugin import PngInfo
 
 from spotter.errors import SpotterError, UsageError
 from spotter.evaluation.aiming import sway
@@ -21,15 +24,29 @@ from spotter.evaluation.run import Progress, opening_of
 from spotter.evaluation.tables import write_table
 from spotter.evaluation.views import View
 from spotter.library import Library
+from spotter.outputs import Kind, check_outputs
 from spotter.recognition.spot import PageName
 from spotter.store.workers import Pool
-from streams import VideoWriter
+from streams.writer import VideoWriter, has_comment
 
 FPS = 30
 THESIS, DESK = "thesis", "desk"
 """Two more views: the thesis's camera over a quarter of a page, and a desk with no page on it."""
 _INCHES = 11  # Every page is filmed as if printed at this size, since files' own sizes are often nominal.
 _CRF = 20  # The frames have been through JPEG already, so the video should add little.
+_COMMENT = "simulated by spotter"
+_MANIFEST = Kind.starting("simulation's manifest", '"query","view","first_frame","last_frame",')
+
+
+def _is_simulated(path: Path) -> bool:
+    if path.suffix != ".png":
+        return has_comment(path, _COMMENT)
+    with suppress(OSError), PIL.Image.open(path) as still:
+        return still.info.get("Comment") == _COMMENT
+    return False
+
+
+_CLIP = Kind("simulated clip", _is_simulated)
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,7 @@ def simulate(
     seed: int = 0,
     scheduler: str | None = None,
     jobs: int | None = None,
+    overwrite: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> Path:
     """Write `clips` clips, taking the views in turn, and return their manifest. One frame makes stills."""
@@ -62,12 +80,9 @@ def simulate(
             f"there is no view named {unknown[0]}; choose from {', '.join((*VIEWS, THESIS, DESK))}"
         )
     manifest = folder / "manifest.csv"
-    if manifest.exists() or any((folder / "clips").glob("*")):
-        raise SpotterError(f"{folder}: already holds clips or a manifest; choose another folder")
     names = list(islice(_pages(library, np.random.default_rng(seed)), clips))
     if not names:
         raise SpotterError(f"{library.path}: has no page with enough ink to film")
-    (folder / "clips").mkdir(parents=True, exist_ok=True)
     opening, suffix = opening_of(library, None), "mp4" if frames > 1 else "png"
     takes = [
         _Take(
@@ -80,6 +95,9 @@ def simulate(
         )
         for n, name, view in zip(range(clips), cycle(names), cycle(views))
     ]
+    outputs = [(manifest, _MANIFEST), *((take.path, _CLIP) for take in takes)]
+    check_outputs(outputs, (), overwrite, new_folders=True)
+    (folder / "clips").mkdir(parents=True, exist_ok=True)
     rows = []
     progress(0, clips)
     with Pool(jobs, scheduler) as pool:
@@ -133,12 +151,13 @@ def _empty_desk(rng: np.random.Generator, frames: int) -> Iterator[Shot]:
 
 
 def _written(shots: Iterable[Shot], take: _Take) -> Iterator[Shot]:
-    with VideoWriter(take.path.with_suffix(".mp4"), FPS, _CRF) as video:
+    with VideoWriter(take.path.with_suffix(".mp4"), FPS, _CRF, comment=_COMMENT) as video:
         for shot in shots:
             if take.frames > 1:
                 video.write(shot.image)
             else:
-                take.path.write_bytes(cv2.imencode(".png", shot.image)[1].tobytes())
+                (text := PngInfo()).add_text("Comment", _COMMENT)
+                PIL.Image.fromarray(shot.image).save(take.path, pnginfo=text, compress_level=1)
             yield shot
 
 

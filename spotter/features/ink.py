@@ -24,6 +24,7 @@ _HEADER = struct.Struct("<II")
 _FLAT_RANGE = 10  # Shades this close are paper grain and scanner noise.
 _WHITE, _FLAT, _SHADED = 0, 1, 2
 _SHADED_BYTES = 18
+_LONGEST_PAGE = 2.0  # Its long side over its short one.
 _FINE_PRINT = 1.15  # Detail lost over detail kept, beyond which print needs twice the resolution.
 _FINE_SHARE = 0.25  # Of a page's inked parts that must be so fine.
 _LARGEST_SCAN = 45_000_000  # Pixels: more than A4 at 600 dpi. A larger picture is a large sheet...
@@ -33,6 +34,9 @@ _LARGE_SHEET_SCALE = 1 / 3  # ...and is seldom scanned at over 300 dpi.
 def fit_ink(page: Gray) -> Gray:
     """Bring a page to the size of its ink, which goes by how fine its print is and never by a dpi tag."""
     scale = math.sqrt(INK_PIXELS / page.size)
+    # A long strip, such as a receipt or a scrolled screenshot, is as many pages in a row.
+    scale = max(scale, min(scale * math.sqrt(max(page.shape) / min(page.shape) / _LONGEST_PAGE), 1))
+    scale = min(scale, math.sqrt(MAX_INK_PIXELS / page.size))
     if scale > 0.87:
         return page if scale < 1.15 else _scaled(page, scale)
     if page.size > _LARGEST_SCAN:

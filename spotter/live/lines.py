@@ -1,6 +1,7 @@
 """The sink that writes one JSON object a line."""
 
 import asyncio
+import errno
 import json
 import sys
 import threading
@@ -9,8 +10,10 @@ from pathlib import Path
 
 from spotter.live.sink import Seen, Sink
 from spotter.live.watcher import Watcher
+from spotter.outputs import Kind
 from streams.errors import StreamError, cause
 
+RESULTS = Kind.starting("file of results", r'{"source": "[^\n]*", "frame": \d+, "time": ')
 _LIVE_PIPE = 8192  # Bytes. In a pipe of the usual size, a hundred results would grow old for a slow reader.
 
 
@@ -43,7 +46,8 @@ class Lines(Sink):
                     line = line[self._file.write(line) or 0 :]
             except OSError as error:
                 self._broken = True
-                if not isinstance(error, BrokenPipeError):  # A reader such as `head` has seen enough.
+                # A reader such as `head` has seen enough. Windows calls that an invalid argument.
+                if error.errno not in (errno.EPIPE, errno.EINVAL):
                     self._watcher.fail(StreamError(f"{self._path}: {cause(error)}"))
                 self._loop.call_soon_threadsafe(self._watcher.stop)
 

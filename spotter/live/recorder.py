@@ -4,21 +4,25 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 
 from spotter.live.feed import Feed
 from spotter.live.sink import Seen, Sink
 from spotter.live.watcher import Watcher
+from spotter.outputs import Kind
 from spotter.recognition.spot import Spot
 from streams.frame import Pixels
 from streams.threads import in_daemon
-from streams.writer import VideoWriter
+from streams.writer import VideoWriter, has_comment
 
 log = logging.getLogger(__name__)
 
 Draw = Callable[[Pixels, Sequence[Spot]], Pixels]
 
+_COMMENT = "recorded by spotter"
+RECORDING = Kind("recording of spotter's", partial(has_comment, comment=_COMMENT))
 _BEHIND = 6  # Frames that may wait for the encoder. Few, since a stop has to write them all.
 
 
@@ -40,7 +44,7 @@ class Recorder(Sink):
 
     def process(self, seen: Seen) -> None:
         if seen.feed not in self._tapes:
-            writer = VideoWriter(self._paths[seen.feed], seen.frame.rate)
+            writer = VideoWriter(self._paths[seen.feed], seen.frame.rate, comment=_COMMENT)
             self._tapes[seen.feed] = _Tape(writer, self._draw, self._fail)
         self._tapes[seen.feed].add(seen)
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from spotter.errors import UsageError
 from spotter.library import Library
-from spotter.live.destinations import check_destinations
 from spotter.live.feed import Feed
-from spotter.live.lines import Lines
+from spotter.live.lines import RESULTS, Lines
 from spotter.live.loop import run_until_stopped
 from spotter.live.sink import Sink
 from spotter.live.stills import STILLS
 from spotter.live.watcher import Watcher
+from spotter.outputs import check_outputs
 from spotter.session import Spotter, warm_up
 from streams.errors import StreamError
 from streams.opening import local_path
@@ -42,7 +42,7 @@ def run_watch(
     watcher = Watcher(partial(Spotter, library, args.settings), sinks, describe)
     for place, source in enumerate(sources):
         watcher.add(source, names[place] if place < len(names) else None)
-    _check_outputs(library, watcher.feeds, args)
+    _check_outputs(watcher.feeds, args)
     sinks += [*more, *_sinks(library, args)]
     if not _any_usable(sources):
         return 1
@@ -69,20 +69,20 @@ def _any_usable(sources: Sequence[Source]) -> bool:
     return False
 
 
-def _check_outputs(library: Library, feeds: Sequence[Feed], args: argparse.Namespace) -> None:
+def _check_outputs(feeds: Sequence[Feed], args: argparse.Namespace) -> None:
     for path in (args.jsonl, args.record):
         if path and "://" in path:
             raise UsageError(f"{redact(path)}: an output must be a file")
-    outputs = [Path(args.jsonl)] if args.jsonl not in (None, "-") else []
+    outputs = [(Path(args.jsonl), RESULTS)] if args.jsonl not in (None, "-") else []
     if args.record is not None:
-        from spotter.live.recorder import recording_paths
+        from spotter.live.recorder import RECORDING, recording_paths
         from streams.writer import container_for
 
         try:
             container_for(args.record)
         except StreamError as error:
             raise UsageError(str(error)) from None
-        outputs += recording_paths(args.record, feeds).values()
+        outputs += [(path, RECORDING) for path in recording_paths(args.record, feeds).values()]
     given = [
         *(local_path(feed.source.label) for feed in feeds),
         args.config,
@@ -91,13 +91,9 @@ def _check_outputs(library: Library, feeds: Sequence[Feed], args: argparse.Names
         args.key,
     ]
     inputs = [Path(path) for path in given if path]
-    for output in outputs:
-        frame = output.suffix.lower() in STILLS.suffixes and any(
-            map(output.parent.samefile, filter(Path.is_dir, inputs))
-        )
-        if output.exists() and (frame or output.resolve().is_relative_to(Path(library.path).resolve())):
-            inputs.append(output)
-    check_destinations(outputs, inputs)
+    for folder in list(filter(Path.is_dir, inputs)):
+        inputs += [folder / path.name for path, _ in outputs if path.suffix.lower() in STILLS.suffixes]
+    check_outputs(outputs, inputs, args.overwrite)
 
 
 def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:

@@ -55,6 +55,8 @@ class Watcher:
     def add(self, source: Source, name: str | None = None) -> Feed:
         """Before `run`."""
         feed = Feed(source, unique_name(name or name_for(source.label), [each.name for each in self.feeds]))
+        if "://" in source.label and any(each.source.label == source.label for each in self.feeds):
+            source.label += f"#{len(self.feeds) + 1}"  # They differ only in what is kept secret.
         self.feeds.append(feed)
         return feed
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from spotter.features.pyramid import Gray
+from spotter.outputs import Kind
 from spotter.patterns.finder import Snapshot
 from spotter.patterns.hit import Box, Hit
 from spotter.patterns.trimming import shrunk
@@ -31,6 +32,9 @@ li p { margin: .5rem 0 0 }
 table { border-collapse: collapse; margin: 1rem 0 }
 th, td { padding: .25rem .75rem; border-bottom: 1px solid #8886; text-align: left }
 """
+
+
+SHEET = Kind.starting("sheet of hits", r"<!doctype html>.{0,2000}</title><meta [^>]*img-src data:; style-src")
 
 
 def _page(title: str, body: str) -> str:

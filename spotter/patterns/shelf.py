@@ -78,7 +78,9 @@ class Shelf:
         loaded = {segment.file for segment in self._segments}
         for file in sorted(set(self._folder.glob(f"{self._method}-*.npy") if self._folder else ()) - loaded):
             try:
-                yield self._checked(np.lib.format.open_memmap(file, mode="r"), file)
+                record = np.load(file)  # Not mapped: a file that is copied over would kill the process.
+                record.flags.writeable = False
+                yield self._checked(record, file)
             except Exception as error:  # NumPy's header parser raises whatever Python's tokenizer does.
                 log.debug("%s: %s", file, error)
                 _delete(file)
@@ -116,7 +118,7 @@ class Shelf:
         record["digests"] = np.array(list(batch), np.uint64)
         for name, column in joined.items():
             record[name] = column.take(order, axis=0)
-        record.flags.writeable = False  # As a mapped file is, or kernels would be compiled for both.
+        record.flags.writeable = False  # As a loaded one is, or kernels would be compiled for both.
         return self._checked(record, self._saved(record))
 
     def _saved(self, record: np.ndarray) -> Path | None:

@@ -31,7 +31,8 @@ class Averager:
             self._noisy, self._measured = _noise(frame, max(level - 1, 0)) > _NOISY, time
         earlier = self._aligned(frame, level) if self._noisy else None
         if earlier is None:
-            self._restart(frame if self._noisy else None, time)
+            # A copy, because the caller may fill the same array with the next frame.
+            self._restart(Pyramid(frame.image.copy()) if self._noisy else None, time)
             return frame
         self._frames = 1 + self._frames * 0.5 ** ((time - self._time) / self._half_life)
         blended = cv2.addWeighted(frame.image, 1 / self._frames, earlier.image, 1 - 1 / self._frames, 0)

@@ -92,7 +92,7 @@ class Sighting:
         """Forget the pages that have left the library, and say whether this one is still in it."""
         groups: list[Finding | Rival] = [self.finding, *self.finding.rivals]
         for group in groups:
-            group.pages = {name: page for name, page in group.pages.items() if pages.name(page)}
+            group.pages = {name: page for name, page in group.pages.items() if pages.name(page) == name}
         self.finding.rivals = [rival for rival in self.finding.rivals if rival.pages]
         return self.finding.name in self.finding.pages
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from spotter.errors import SpotterError
+from spotter.paths import sqlite_uri, writable
 
 CATALOGUE = "spotter.sqlite"
 FORMAT = 1
@@ -52,7 +53,7 @@ class Document:
     name: str
     pages: int
     source: str
-    """The file that it was read from."""
+    """The file that it was read from. Empty once that file has become another document."""
     stamp: str = field(repr=False)
     sha256: str = field(repr=False)
     ocr: str | None = field(repr=False)
@@ -60,6 +61,10 @@ class Document:
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Document":
         return cls(row[0], row[1], row[2], os.fsdecode(row[3]), *row[4:])
+
+    @property
+    def ids(self) -> range:
+        return range(self.first, self.first + self.pages)
 
     def row(self) -> tuple[Any, ...]:
         return self.first, self.name, self.pages, os.fsencode(self.source), self.stamp, self.sha256, self.ocr
@@ -96,7 +101,7 @@ class Database:
         return connection
 
     def _address(self) -> str:
-        return f"{self.path.absolute().as_uri()}?mode=rw"
+        return f"{sqlite_uri(self.path.absolute())}?mode=rw"
 
     @contextmanager
     def connected(self) -> Iterator[sqlite3.Connection]:
@@ -169,7 +174,7 @@ class Catalogue(Database):
     def __init__(self, folder: Path, to_write: bool = False) -> None:
         super().__init__(folder / CATALOGUE)
         self._to_write, self._frozen = to_write, False
-        self._inode = self.path.stat().st_ino
+        self._inode, self._stamp = self.path.stat().st_ino, self.stamp()
 
     @staticmethod
     def create(path: Path, facts: dict[str, object]) -> None:
@@ -185,7 +190,7 @@ class Catalogue(Database):
     def _address(self) -> str:
         # Even reading makes SQLite start a log. Where it cannot, it must be told that the file never changes.
         folder = self.path.parent
-        stuck = not os.access(folder, os.W_OK) or shutil.disk_usage(folder).free < _LOG_BYTES
+        stuck = not writable(folder) or shutil.disk_usage(folder).free < _LOG_BYTES
         self._frozen = stuck and not self._to_write and not self._has_log()
         return super()._address() + ("&immutable=1" if self._frozen else "")
 
@@ -195,11 +200,31 @@ class Catalogue(Database):
         except FileNotFoundError:
             return False
 
+    def stamp(self) -> tuple[int, int]:
+        """Differs once the file has been written to."""
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
+
     def catch_up(self) -> None:
         if self.path.stat().st_ino != self._inode:
-            raise SpotterError(f"{self.path.parent}: replaced by another library; restart to use that one")
-        if self._frozen:
+            raise self.replaced()
+        # SQLite cannot notice a file that is copied over its own, and would mix it with what it has cached.
+        if self._stamp != (stamp := self.stamp()) or self._frozen:
+            self._stamp = stamp
             self.close()
+
+    def replaced(self) -> SpotterError:
+        return SpotterError(f"{self.path.parent}: replaced by another library; restart to use that one")
+
+    def state(self) -> list[Any]:
+        """Differs whenever readers need a new snapshot, also between two libraries of one generation."""
+        return self.execute(
+            "SELECT key, value FROM facts WHERE key = 'generation' "
+            "UNION ALL SELECT id, file_crc FROM segments"
+        )
+
+    def method_state(self) -> list[Any]:
+        return self.execute("SELECT key, crc FROM facts WHERE key IN ('method', 'options', 'model')")
 
     def check_header(self) -> None:
         if self.execute("PRAGMA application_id") != [(_APPLICATION,)]:
@@ -229,6 +254,14 @@ class Catalogue(Database):
     def document_of(self, page: int) -> Document | None:
         found = self.documents("WHERE first <= ? ORDER BY first DESC LIMIT 1", page)
         return found[0] if found and page < found[0].first + found[0].pages else None
+
+    def page_with(self, document: Document, digest: int, near: int) -> int | None:
+        """The number of the nearest page that has this ink."""
+        same = self.execute(
+            "SELECT id FROM pages WHERE id >= ? AND id < ? AND digest = ? ORDER BY abs(id - ?) LIMIT 1",
+            *(document.ids.start, document.ids.stop, digest, document.first + near - 1),
+        )
+        return int(same[0][0]) - document.first + 1 if same else None
 
     def page_row(self, table: str, page: int) -> Any:
         for row in self.select(table, "WHERE id = ?", page):

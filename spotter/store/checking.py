@@ -1,6 +1,5 @@
 """Verifies every checksum of a library, and that its parts agree."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from spotter.errors import SpotterError
+from spotter.paths import writable
 from spotter.store.catalogue import TABLES, Catalogue, Database, checksum
 from spotter.store.folder import writing
 from spotter.store.notes import Notes
@@ -19,10 +19,10 @@ _PAGE_TABLES = ("pages", "inks", "extras")
 def find_damage(catalogue: Catalogue, notes: Notes) -> Iterator[str]:
     """One line for each fault."""
     folder = catalogue.path.parent
-    with writing(folder) if os.access(folder, os.W_OK) else nullcontext():  # A merge would look like damage.
+    with writing(folder) if writable(folder) else nullcontext():  # A merge would look like damage.
         yield from _faults(partial(_check_rows, catalogue, TABLES))
         yield from _faults(partial(_check_segments, catalogue))
-    yield from _faults(lambda: _check_rows(notes, ("notes",) if notes.exist() else ()))
+    yield from _faults(lambda: _check_rows(notes, notes.tables()))
 
 
 def _faults(check: Callable[[], Iterator[object]]) -> Iterator[str]:
@@ -49,15 +49,13 @@ def _check_segments(catalogue: Catalogue) -> Iterator[object]:
     segments = read_segments(catalogue)
     for segment in segments:
         try:
-            segment.map(catalogue.path.parent).close()
+            segment.open(catalogue.path.parent).close()
             segment.verify(catalogue.path.parent)
         except SpotterError as error:
             yield error
         except OSError as error:
             yield f"{error.filename}: {error.strerror}"
-    listed = [
-        page for d in catalogue.documents("ORDER BY first") for page in range(d.first, d.first + d.pages)
-    ]
+    listed = [page for document in catalogue.documents("ORDER BY first") for page in document.ids]
     held = {table: [row[0] for row in catalogue.execute(f"SELECT id FROM {table}")] for table in _PAGE_TABLES}
     held["segments"] = [page for segment in segments for page in segment.live.tolist()]
     for table, pages in held.items():

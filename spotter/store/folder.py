@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from spotter.errors import SpotterError
@@ -45,6 +45,20 @@ def _create(folder: Path, new_facts: Callable[[], dict[str, object]]) -> None:
         os.replace(folder / _DRAFT, folder / CATALOGUE)
         sync_folder(folder)
         sync_folder(folder.absolute().parent)
+
+
+def discard_if_empty(folder: Path, keep_folder: bool) -> None:
+    """Undo the making of a library to which nothing has been added."""
+    with writing(folder):
+        with closing(Catalogue(folder)) as catalogue:
+            if catalogue.documents():
+                return
+        for path in folder.glob(f"{CATALOGUE}*"):
+            path.unlink()
+    (folder / _LOCK).unlink(missing_ok=True)
+    if not keep_folder:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 @contextmanager

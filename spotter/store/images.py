@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -31,6 +32,7 @@ from spotter.store.sheet import (
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "AVIF", "BMP", "GIF", "JPEG2000", "PPM")
 _LEAST_SCAN_DPI = 99  # Cameras and screenshots say 72 or 96, which tells nothing of the paper.
 _SUBFILE_TYPE = 254  # The TIFF tag whose lowest bit marks a thumbnail.
+_END_OF_JPEG = b"\xff\xd9"
 _LARGE = 50_000_000  # Pixels. Decoding more on every core at once could exhaust memory.
 _one_large = threading.Lock()
 
@@ -104,7 +106,8 @@ def _bgr(image: Image.Image) -> Colour:
 def _opened(source: str | os.PathLike[str] | bytes) -> Iterator[Image.Image]:
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
-            yield Image.open(file, formats=_FORMATS)
+            image = Image.open(file, formats=_FORMATS)
+            yield _with_end_marker(image, file) if image.format == "JPEG" else image
     except Unreadable:
         raise
     except UnidentifiedImageError:
@@ -116,6 +119,18 @@ def _opened(source: str | os.PathLike[str] | bytes) -> Iterator[Image.Image]:
     except Exception as error:  # Decoders raise errors of every kind at damaged data.
         cause = getattr(error, "strerror", None) or f"damaged image ({' '.join(str(error).split())})"
         raise Unreadable(cause) from None
+
+
+def _with_end_marker(image: Image.Image, file: BinaryIO) -> Image.Image:
+    """Some cameras leave the marker out. The data is whole if bytes put after it change no pixel."""
+    file.seek(0)
+    data = file.read()
+    if _END_OF_JPEG in data[data.rfind(b"\xff\xda") :]:
+        return image
+    check_size(image.width, image.height)
+    ended = [io.BytesIO(data.removesuffix(b"\xff") + more + _END_OF_JPEG) for more in (b"", b"\x55" * 64)]
+    plain, padded = (Image.open(each, formats=_FORMATS) for each in ended)
+    return plain if plain.tobytes() == padded.tobytes() else image
 
 
 def _displayed(image: Image.Image, max_pixels: int) -> Image.Image:

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from spotter.errors import SpotterError, UsageError
 from spotter.features.pyramid import Gray
 from spotter.store.sheet import Sheet, Unreadable, resized
-from spotter.store.words import pack_words, unpack_words
+from spotter.store.words import END_OF_PARAGRAPH, pack_words, unpack_words
 
 _FEWEST_WORDS = 12  # Fewer may be only a page number, or the stamp of a scanning app.
 _LEAST_PIXELS, _MOST_PIXELS = 4e6, 6e7  # Tesseract wants 200 dpi or more, and fails on the largest sheets.
+_ANY_WAY_UP = "1"  # The mode in which it first finds the page's orientation.
 
 
 def check_language(language: str) -> None:
@@ -39,7 +40,7 @@ def _recognise(page: Gray, language: str) -> tuple[str, NDArray[np.float64]]:
     scale = (min(max(page.size, _LEAST_PIXELS), _MOST_PIXELS) / page.size) ** 0.5
     width, height = max(round(page.shape[1] * scale), 1), max(round(page.shape[0] * scale), 1)
     run = subprocess.run(
-        ["tesseract", "stdin", "stdout", "-l", language, "-c", "tessedit_create_tsv=1"],
+        ["tesseract", "stdin", "stdout", "-l", language, "--psm", _ANY_WAY_UP, "-c", "tessedit_create_tsv=1"],
         input=cv2.imencode(".pgm", resized(page, (width, height)))[1].tobytes(),
         capture_output=True,
         env={**os.environ, "OMP_THREAD_LIMIT": "1"},
@@ -52,7 +53,8 @@ def _recognise(page: Gray, language: str) -> tuple[str, NDArray[np.float64]]:
     if not rows:
         return "", np.empty((0, 4))
     text = "".join(
-        "".join(row[11].split()) + (" " if row[2:5] == following[2:5] else "\n")
+        "".join(row[11].split())
+        + (" " if row[2:5] == following[2:5] else "\n" if row[2:4] == following[2:4] else END_OF_PARAGRAPH)
         for row, following in zip(rows, [*rows[1:], []], strict=True)
     )
     boxes = np.array([row[6:10] for row in rows], float)
@@ -60,7 +62,9 @@ def _recognise(page: Gray, language: str) -> tuple[str, NDArray[np.float64]]:
     # Tesseract's boxes hug the letters. Give each its line's height, as a PDF does.
     lines = np.unique([row[2:5] for row in rows], axis=0, return_inverse=True)[1].ravel()
     for line in range(lines.max() + 1):
-        tops, bottoms = boxes[lines == line, 1], boxes[lines == line, 3]
-        if bottoms.max() - tops.min() < 1.5 * (bottoms - tops).max():
-            boxes[lines == line, 1], boxes[lines == line, 3] = tops.min(), bottoms.max()
+        own = boxes[lines == line]
+        low, high = own[:, :2].min(axis=0), own[:, 2:].max(axis=0)
+        axis = int(np.argmin(high - low))  # Lines run down a page that lies on its side.
+        if high[axis] - low[axis] < 1.5 * (own[:, 2 + axis] - own[:, axis]).max():
+            boxes[lines == line, axis], boxes[lines == line, 2 + axis] = low[axis], high[axis]
     return text, boxes / (width, height, width, height)

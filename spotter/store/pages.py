@@ -10,6 +10,7 @@ from spotter.store.processes import stop_idle_soon
 from spotter.store.sheet import Colour, Unreadable, coloured, resized, sized
 from spotter.store.snapshot import read_ink
 from spotter.store.sources import Reader, content_hash, source_at
+from spotter.store.words import PageWords, unpack_words
 
 MAX_SIDE = 8192
 
@@ -45,14 +46,9 @@ def page_info(catalogue: Catalogue, document: Document, page: int) -> PageInfo:
     return PageInfo(number, document.name, page, (width, height), mm, label, bool(bare), digest)
 
 
-def page_with_ink(catalogue: Catalogue, document: Document, digest: int, near: int) -> int:
-    """The nearest page with that ink, or failing that the nearest page."""
-    same = catalogue.execute(
-        "SELECT id - ?1 + 1 AS page FROM pages WHERE id >= ?1 AND id < ?1 + ?2 AND digest = ?3 "
-        "ORDER BY abs(page - ?4) LIMIT 1",
-        *(document.first, document.pages, digest, near),
-    )
-    return int(same[0][0]) if same else min(near, document.pages)
+def page_words(catalogue: Catalogue, document: Document, page: int) -> PageWords:
+    info = page_info(catalogue, document, page)
+    return unpack_words(catalogue.page_row("extras", info.id)[1], info.aspect)
 
 
 def picture(catalogue: Catalogue, document: Document, page: int, side: int | None, sharp: bool) -> Colour:

@@ -2,10 +2,14 @@
 
 import ctypes
 import faulthandler
+import io
 import math
+import mmap
 import os
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -29,6 +33,7 @@ _FINELY_PIXELS = 4e6  # A larger page is shrunk to make its ink, or has print to
 _PAGE_SECONDS = 120  # A page that takes longer has hung the renderer.
 _PAGES_PER_OPENING = 200  # pdfium keeps all that it has parsed until the document is closed.
 _OPEN_DOCUMENTS = 3  # The next files are looked over while this one is read.
+_AS_PRINTED = raw.FPDF_ANNOT | raw.FPDF_PRINTING  # The camera sees paper, which has no screen-only notes.
 _CAUSES = {
     raw.FPDF_ERR_PASSWORD: "the PDF is password-protected",
     raw.FPDF_ERR_SECURITY: "the PDF is encrypted in an unsupported way",
@@ -78,7 +83,8 @@ def survey(path: str) -> range:
 
 def read_page(path: str, index: int, resolution: Resolution) -> Sheet:
     with _opened(path) as document, closing(document[index]) as page:
-        width, height = page.get_size()
+        unit = _user_unit(path, document, index)
+        width, height = (side * unit for side in page.get_size())
         drawn = resolution.pixels(width * height)
         scanned = _scan_pixels(page, drawn)
         pixels = min(max(scanned or drawn, resolution.fewest), resolution.most)
@@ -91,7 +97,30 @@ def read_page(path: str, index: int, resolution: Resolution) -> Sheet:
             read_words(document, page),
             (width * 25.4 / 72, height * 25.4 / 72),
             document.get_page_label(index) or None,
+            bool(scanned),
         )
+
+
+def _user_unit(path: str, document: pdfium.PdfDocument, index: int) -> float:
+    """Points to a unit of the page. pdfium ignores it, but writes it out in a copy of the page."""
+    plain, size = _ordinary_sizes(document, path), document.get_page_size(index)
+    if plain is not None and size in plain:
+        return 1.0
+    with closing(pdfium.PdfDocument.new()) as copy:
+        copy.import_pages(document, [index])
+        copy.save(saved := io.BytesIO())
+    found = re.search(rb"/UserUnit\s*(\d*\.?\d+)", saved.getvalue())
+    unit = float(found[1]) if found and 0 < float(found[1]) <= 75_000 else 1.0
+    if plain is not None and unit == 1:
+        plain.add(size)
+    return unit
+
+
+@lru_cache(_OPEN_DOCUMENTS)
+def _ordinary_sizes(_document: pdfium.PdfDocument, path: str) -> set[tuple[float, float]] | None:
+    """The page sizes seen so far with no unit of their own, or None if the file plainly has units."""
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return None if content.find(b"/UserUnit") >= 0 else set()
 
 
 def draw_page(path: str, index: int, side: int) -> Colour:
@@ -125,9 +154,9 @@ def _render(page: pdfium.PdfPage, width: int, height: int) -> Colour:
     bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGRx, pixels.ctypes.data, 4 * width)
     if not bitmap:
         raise Unreadable("a page is too large to draw")
-    raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT)
+    raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, _AS_PRINTED)
     if page.formenv:
-        raw.FPDF_FFLDraw(page.formenv, bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT)
+        raw.FPDF_FFLDraw(page.formenv, bitmap, page, 0, 0, width, height, 0, _AS_PRINTED)
     raw.FPDFBitmap_Destroy(bitmap)
     return pixels
 

@@ -7,10 +7,11 @@ with no `__main__` guard, and while threads run, where `multiprocessing` does no
 import atexit
 import os
 import pickle
-import queue
+import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -19,7 +20,7 @@ from spotter.errors import SpotterError
 
 T = TypeVar("T")
 
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"
 _IDLE_SECONDS = 10.0  # Long enough for the next call of a script's loop to find a helper still warm.
 
 
@@ -30,7 +31,7 @@ class Crashed(SpotterError):
 class _Helper:
     def __init__(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-c", _START, *map(str, sys.path)],
+            [sys.executable, "-c", _START, str(os.getpid()), *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"},
@@ -105,28 +106,33 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_helpers)
 
 
-def serve() -> None:
+def _end_with(parent: int) -> None:
+    """Notices a killed parent in the middle of a call. Waiting on the pipe instead would hang imports on
+    Windows, where a library that is loading cannot touch a pipe that another thread reads."""
+    time.sleep(1)  # Most calls are over by then, and the import need not slow the first.
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(0)
+
+
+def serve(parent: int) -> None:
     """The helper's side: answer calls until the parent goes."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows, Ctrl-C reaches every process of a console.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not end up among the answers.
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def listen() -> None:
-        # On a thread of its own, so that a killed parent is noticed even in the middle of a call.
-        while size := int.from_bytes(sys.stdin.buffer.read(8), "little"):
-            requests.put(sys.stdin.buffer.read(size))
-        os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+    while size := int.from_bytes(sys.stdin.buffer.read(8), "little"):
         try:
-            function, arguments = pickle.loads(requests.get())
+            function, arguments = pickle.loads(sys.stdin.buffer.read(size))
             answer = True, function(*arguments)
         except Exception as error:
             answer = False, error
         try:
             pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()
-        except BrokenPipeError:
-            os._exit(0)
+        except OSError:
+            break
         del answer
+    os._exit(0)

@@ -5,6 +5,7 @@ import math
 import mmap
 import os
 import threading
+import weakref
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -45,18 +46,24 @@ class Segment:
     def live(self) -> NDArray[np.int64]:
         return self.pages[self.pages >= 0]
 
-    def map(self, folder: Path) -> mmap.mmap:
+    def open(self, folder: Path) -> BinaryIO:
         path = segment_path(folder, self.id)
-        with open(path, "rb") as file:
-            if (size := os.fstat(file.fileno()).st_size) != self.size:
-                raise SpotterError(f"{path}: damaged or truncated ({size} bytes instead of {self.size})")
-            if file.read(_ALIGNMENT) != _header(self.id):
-                raise SpotterError(f"{path}: damaged (wrong header)")
+        file = open(path, "rb")  # noqa: SIM115
+        size = os.fstat(file.fileno()).st_size
+        if size == self.size and file.read(_ALIGNMENT) == _header(self.id):
+            return file
+        file.close()
+        if size != self.size:
+            raise SpotterError(f"{path}: damaged or truncated ({size} bytes instead of {self.size})")
+        raise SpotterError(f"{path}: damaged (wrong header)")
+
+    def map(self, folder: Path) -> mmap.mmap:
+        with self.open(folder) as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def table(self, mapped: mmap.mmap) -> Arrays:
+    def table(self, content: mmap.mmap | memoryview) -> Arrays:
         return {
-            name: np.frombuffer(mapped, _plain(kind), math.prod(shape), offset).reshape(shape)
+            name: np.frombuffer(content, _plain(kind), math.prod(shape), offset).reshape(shape)
             for name, kind, shape, offset in json.loads(self.layout)
         }
 
@@ -65,6 +72,37 @@ class Segment:
         with open(path, "rb") as file:
             if _file_crc(file) != self.crc:
                 raise SpotterError(f"{path}: damaged (wrong checksum)")
+
+
+class OpenSegment:
+    """A segment's table, loaded on first use. Until then the open file outlives a merge.
+
+    It is read into memory, since a process is killed if a file that it has mapped is copied over. `mapped`
+    is for commands that end at once, and would not repay the reading.
+    """
+
+    def __init__(self, segment: Segment, folder: Path, mapped: bool) -> None:
+        self._segment, self._mapped, self._file = segment, mapped, segment.open(folder)
+        self._close = weakref.finalize(self, self._file.close)
+        self._table: Arrays | None = None
+        self._lock = threading.Lock()
+
+    def table(self) -> Arrays:
+        with self._lock:
+            if self._table is None:
+                self._table = self._segment.table(self._content())
+                self._close()
+            return self._table
+
+    def _content(self) -> mmap.mmap | memoryview:
+        if self._mapped:
+            return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        room = np.empty(self._segment.size + _ALIGNMENT, np.uint8)
+        content = room[-room.ctypes.data % _ALIGNMENT :][: self._segment.size].data
+        self._file.seek(0)
+        if self._file.readinto(content) != len(content):  # type: ignore[attr-defined]
+            raise SpotterError(f"{self._file.name}: damaged or truncated")
+        return content.toreadonly()
 
 
 def read_segments(catalogue: Catalogue) -> list[Segment]:
@@ -106,6 +144,7 @@ class _Draft:
         self.maps: list[mmap.mmap] = []
 
     def _begin(self, name: str, shape: Sequence[int], kind: DTypeLike) -> int:
+        self.file.seek(0, os.SEEK_END)  # On Windows, mapping a file moves its position.
         self.file.write(bytes(-self.file.tell() % _ALIGNMENT))
         self.layout.append((name, _plain(kind).str, [int(side) for side in shape], self.file.tell()))
         return self.file.tell()
@@ -135,7 +174,9 @@ def _write(folder: Path, number: int, pages: NDArray[np.int64], fill: Callable[[
                 mapped.flush()
             file.flush()
             os.fsync(file.fileno())
-            return Segment(number, file.tell(), _file_crc(file), json.dumps(draft.layout), pages)
+            return Segment(
+                number, file.seek(0, os.SEEK_END), _file_crc(file), json.dumps(draft.layout), pages
+            )
     except OSError as error:
         raise SpotterError(f"{error.filename or path}: {error.strerror}") from None
 

@@ -57,6 +57,7 @@ class Sheet:
     words: bytes = b""
     mm: tuple[float, float] | None = None
     label: str | None = None
+    scanned: bool = True
 
 
 def check_size(width: int, height: int, max_pixels: int = MAX_PIXELS) -> None:

@@ -1,7 +1,8 @@
 """One state of a library, as recognition sees it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +10,10 @@ from numpy.typing import NDArray
 
 from spotter.errors import SpotterError
 from spotter.features.ink import unpack_ink
-from spotter.features.method import Arrays, Index, Method, Part
+from spotter.features.method import Index, Method, Part
 from spotter.features.pyramid import Gray
 from spotter.store.catalogue import Catalogue, Missing
-from spotter.store.segments import read_segments, segment_path
+from spotter.store.segments import OpenSegment, read_segments, segment_path
 
 
 class Snapshot:
@@ -21,26 +22,29 @@ class Snapshot:
     A page that has been removed since has no ink any more, and no name unless it was asked for before.
     """
 
-    def __init__(self, catalogue: Catalogue, method: Callable[[], Method], last: "Snapshot | None") -> None:
-        self._catalogue, self._method = catalogue, method
-        self._tables: dict[int, Arrays] = dict(last._tables) if last else {}  # Their memory is warm.
-        while not self._load():
+    def __init__(
+        self, catalogue: Catalogue, method: Callable[[], Method], last: "Snapshot | None", mapped: bool
+    ) -> None:
+        self._catalogue, self._method, self._stamp = catalogue, method, catalogue.stamp()
+        self._tables: dict[tuple[int, int], OpenSegment] = dict(last._tables) if last else {}
+        while not self._load(mapped):
             pass
-        self._tables = {segment.id: self._tables[segment.id] for segment in self.segments}
+        self._tables = {(s.id, s.crc): self._tables[s.id, s.crc] for s in self.segments}
         self._names: dict[int, tuple[str, int] | None] = {}
         self._digests: dict[int, int] = {}
         self._index: Index | None = None
         self._opening = threading.Lock()
 
-    def _load(self) -> bool:
+    def _load(self, mapped: bool) -> bool:
         catalogue, folder = self._catalogue, self._catalogue.path.parent
         with catalogue.transaction():
             self.generation: int = catalogue.fact("generation")
+            self.state = catalogue.state()
             self.segments = read_segments(catalogue)
         for segment in self.segments:
             try:
-                if segment.id not in self._tables:
-                    self._tables[segment.id] = segment.table(segment.map(folder))
+                if (segment.id, segment.crc) not in self._tables:
+                    self._tables[segment.id, segment.crc] = OpenSegment(segment, folder, mapped)
             except FileNotFoundError:
                 if catalogue.fact("generation") != self.generation:  # A writer has just merged it away.
                     return False
@@ -53,7 +57,8 @@ class Snapshot:
             if self._index is None:
                 method = self._method()
                 try:
-                    self._index = method.open([Part(self._tables[s.id], s.pages) for s in self.segments])
+                    parts = [Part(self._tables[s.id, s.crc].table(), s.pages) for s in self.segments]
+                    self._index = method.open(parts)
                 except (ValueError, KeyError, IndexError) as error:
                     folder = self._catalogue.path.parent
                     raise SpotterError(
@@ -84,9 +89,10 @@ class Snapshot:
     def name(self, page: int) -> tuple[str, int] | None:
         page = int(page)
         if page not in self._names:
-            document = self._catalogue.document_of(page) if page in self else None
-            self._names[page] = (document.name, page - document.first + 1) if document else None
-        return self._names[page]
+            with suppress(Missing), self._reading():
+                document = self._catalogue.document_of(page) if page in self else None
+                self._names[page] = (document.name, page - document.first + 1) if document else None
+        return self._names.get(page)
 
     def find(self, document: str, page: int) -> int | None:
         found = self._catalogue.document(document)
@@ -96,16 +102,28 @@ class Snapshot:
 
     def ink(self, page: int) -> Gray:
         """Raises Missing, which is a KeyError, if the page has been removed."""
-        return read_ink(self._catalogue, int(page))
+        with self._reading():
+            return read_ink(self._catalogue, int(page))
 
     def digest(self, page: int) -> int:
         page = int(page)
         if page not in self._digests:
             try:
-                self._digests[page] = self._catalogue.page_row("pages", page)[-1]
+                with self._reading():
+                    self._digests[page] = self._catalogue.page_row("pages", page)[-1]
             except Missing:
                 return -1 - page  # Like no other page's.
         return self._digests[page]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """A catalogue that is being copied over looks damaged. Its pages are only away for a moment."""
+        try:
+            yield
+        except SpotterError as error:
+            if self._catalogue.stamp() == self._stamp:
+                raise
+            raise Missing(str(error)) from None
 
 
 def read_ink(catalogue: Catalogue, page: int) -> Gray:

@@ -2,19 +2,33 @@
 
 import difflib
 import hashlib
+import logging
 import os
 import stat
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import PurePath
 from typing import Any
 
+from spotter.errors import SpotterError
+from spotter.paths import same_file
 from spotter.store.catalogue import CATALOGUE, Catalogue, Document, Missing, as_text
 from spotter.store.processes import Crashed, isolated
 from spotter.store.sheet import SUFFIXES, Colour, Resolution, Sheet, Unreadable
 
 _LITTER = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir")
+_OFFICE = (".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".odp", ".xls", ".xlsx", ".ods", ".odg")
+_APPLE, _BOOKS = (".pages", ".key", ".numbers"), (".epub", ".mobi", ".azw3")
+_CONVERSIONS = {
+    **dict.fromkeys((*_OFFICE, *_APPLE), "`soffice --convert-to pdf FILE` (LibreOffice)"),
+    **dict.fromkeys(_BOOKS, "`ebook-convert FILE FILE.pdf` (Calibre)"),
+}
+_VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".wmv", ".3gp")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,18 +43,39 @@ class Source:
     error: str | None = None
 
 
-def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Source]:
+def walk(paths: Iterable[str | os.PathLike[str]], quiet: bool = False) -> Iterator[Source]:
     """Each file named, and each PDF and image in each folder named, in a fixed order."""
-    for given in paths:
-        path = os.path.abspath(given)
-        name = os.path.basename(path)
-        if os.path.isdir(path):
-            yield from _folder(path, name, ())
+    given = [os.path.abspath(path) for path in paths]
+    names = _folder_names([path for path in dict.fromkeys(given) if os.path.isdir(path)])
+    skipped: Counter[str] = Counter()
+    for path in given:
+        if path in names:
+            yield from _folder(path, names[path], (), skipped)
         else:
-            yield source_at(path, name)
+            yield source_at(path, os.path.basename(path))
+    for how in dict.fromkeys(() if quiet else map(_CONVERSIONS.get, skipped)):
+        kinds = ", ".join(f"{n:,} {kind}" for kind, n in sorted(skipped.items()) if _CONVERSIONS[kind] == how)
+        log.warning("skipped %s; convert such files to PDF first, as with %s", kinds, how)
 
 
-def _folder(path: str, name: str, above: tuple[str, ...]) -> Iterator[Source]:
+def _folder_names(folders: Sequence[str]) -> dict[str, str]:
+    """Each folder's own name. Namesakes whose files would clash get as many of their parents as differ."""
+    names = {folder: os.path.basename(folder) for folder in folders}
+    for name, times in Counter(names.values()).items():
+        alike = [folder for folder in folders if os.path.basename(folder) == name] if times > 1 else []
+        files = Counter(source.name for folder in alike for source in _folder(folder, name, (), Counter()))
+        if files and max(files.values()) > 1:
+            depth = 2
+            while len({PurePath(folder).parts[-depth:] for folder in alike}) < len(alike):
+                depth += 1
+            for folder in alike:
+                names[folder] = "/".join(
+                    part.strip("/\\:") for part in PurePath(folder).parts[-depth:]
+                ).lstrip("/")
+    return names
+
+
+def _folder(path: str, name: str, above: tuple[str, ...], skipped: Counter[str]) -> Iterator[Source]:
     real = os.path.realpath(path)
     if real in above or os.path.exists(os.path.join(path, CATALOGUE)):  # A loop of links, or a library.
         return
@@ -54,9 +89,11 @@ def _folder(path: str, name: str, above: tuple[str, ...]) -> Iterator[Source]:
             continue
         inner, inner_name = os.path.join(path, entry), f"{name}/{entry}" if name else entry
         if os.path.isdir(inner):
-            yield from _folder(inner, inner_name, (*above, real))
+            yield from _folder(inner, inner_name, (*above, real), skipped)
         elif entry.lower().endswith((".pdf", *SUFFIXES)):
             yield source_at(inner, inner_name)
+        elif (suffix := PurePath(entry).suffix.lower()) in _CONVERSIONS:
+            skipped[suffix] += 1
 
 
 def source_at(path: str, name: str) -> Source:
@@ -74,13 +111,23 @@ def source_at(path: str, name: str) -> Source:
 def document_meant(catalogue: Catalogue, given: str | os.PathLike[str]) -> Document:
     """The document with this name, or read from this path."""
     text = os.fspath(given)
-    if exact := catalogue.document(text):
-        return exact
     documents, path, name = catalogue.documents(), os.path.abspath(text), _plain(text)
-    alike = [document for document in documents if document.source == path or _plain(document.name) == name]
-    if len(alike) == 1:
-        return alike[0]
-    names = [document.name for document in alike or documents]
+    exact = catalogue.document(text)
+    named = [exact] if exact else [document for document in documents if _plain(document.name) == name]
+    base = os.path.basename(os.path.realpath(path)).casefold()
+    read = [
+        document
+        for document in documents
+        if document.source == path
+        or (os.path.basename(document.source).casefold() == base and same_file(document.source, path))
+    ]
+    meant = [document for document in named if document in read] or [*named, *read]
+    if len(meant) == 1:
+        return meant[0]
+    if meant:
+        choices = " or ".join(f"{document.name} (from {document.source})" for document in meant)
+        raise SpotterError(f"{text}: could mean {choices}; give a name or a whole path that only one has")
+    names = [document.name for document in documents]
     close = [n for n in names if f"/{name.strip('/')}/" in f"/{n}/"] or difflib.get_close_matches(
         name, names, 1
     )
@@ -111,7 +158,13 @@ class Reader:
             start = file.read(1024)
         # Scanners and downloads give files the wrong suffix often enough.
         is_picture = start.startswith((b"\xff\xd8", b"\x89PNG", b"II*\0", b"MM\0*"))
-        return cls(path, not is_picture and (b"%PDF-" in start or path.lower().endswith(".pdf")))
+        suffix = PurePath(path).suffix.lower()
+        is_pdf = not is_picture and (b"%PDF-" in start or suffix == ".pdf")
+        if suffix in _CONVERSIONS and not (is_picture or is_pdf):
+            raise Unreadable(f"not a PDF or an image; convert it first, as with {_CONVERSIONS[suffix]}")
+        if suffix in _VIDEOS and not (is_picture or is_pdf):
+            raise Unreadable("a video, not a document; to find pages in it, use `spotter watch`")
+        return cls(path, is_pdf)
 
     def survey(self) -> Sequence[int]:
         """For each page, the number by which to ask for it."""

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +16,11 @@ Box = tuple[float, float, float, float]
 GLUE = "\t"
 """Parts words of a script that leaves no space between them."""
 
+END_OF_PARAGRAPH = "\n\n"
+"""Where the paragraphs are known. On a page without it, they are told from the positions of the lines."""
+
 _STEPS = 65535
-_WORD = re.compile(r"([^ \t\n]+)([ \t\n]?)")
+_WORD = re.compile(r"([^ \t\n]+)(\n\n|[ \t\n]?)")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>\"]*[\w/]")
 _PARAGRAPH_STEP = 1.2  # A step this many times the page's usual one, from line to line, parts paragraphs.
 _WIDEST_STEP = 2.6  # In line heights: double spacing is still one paragraph.
@@ -54,7 +58,7 @@ def join(words: Iterable[Word]) -> str:
 
 
 def pack_words(text: str, boxes: NDArray[np.floating], links: Sequence[Link] = ()) -> bytes:
-    """`text` has a word for each box, each followed by a space, a line feed or `GLUE`."""
+    """`text` has a word for each box, each followed by a space, a line feed, `GLUE` or `END_OF_PARAGRAPH`."""
     targets = [[[round(edge, 5) for edge in link.box], link.url, link.page] for link in links]
     head = json.dumps([text, targets], ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
     edges = np.rint(np.nan_to_num(boxes).clip(0, 1).T * _STEPS).astype("<u2")
@@ -68,8 +72,11 @@ def unpack_words(packed: bytes, aspect: float) -> PageWords:
     text, targets = json.loads(head)
     boxes = np.frombuffer(edges, "<u2").reshape(4, -1).T / _STEPS
     found = _WORD.findall(text)
-    lines = np.cumsum([0, *(after == "\n" for _, after in found)])[:-1]
-    paragraphs = _paragraphs(boxes * (aspect, 1, aspect, 1), lines)
+    lines = np.cumsum([0, *("\n" in after for _, after in found)])[:-1]
+    if END_OF_PARAGRAPH in text:
+        paragraphs = [0, *accumulate(int(after == END_OF_PARAGRAPH) for _, after in found if "\n" in after)]
+    else:
+        paragraphs = _paragraphs(boxes * (aspect, 1, aspect, 1), lines)
     words = tuple(
         Word(word, tuple(box), line, paragraphs[line], after == GLUE)
         for (word, after), box, line in zip(found, boxes.round(5).tolist(), lines.tolist(), strict=True)

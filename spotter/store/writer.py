@@ -14,9 +14,8 @@ from spotter.store.folder import sync_folder, writing
 from spotter.store.merging import next_merge
 from spotter.store.segments import SUFFIX, merge_segments, read_segments, segment_path, write_segment
 
-_BATCH_BYTES = (
-    12 << 20
-)  # Described pages that wait in memory for their table: some hundreds of the default's.
+# Described pages that wait in memory for their table: some hundreds of the default's.
+_BATCH_BYTES = 12 << 20
 _BATCH_PAGES = 1024
 
 
@@ -33,6 +32,8 @@ class PreparedPage:
     label: str | None
     bare: bool
     digest: int
+    scanned: bool
+    """It is a picture, and any words were recognised in it."""
 
 
 class Writer:
@@ -71,7 +72,7 @@ class Writer:
         self.catalogue.put("documents", *document.row())
 
     def remove_document(self, document: Document) -> None:
-        self.drop_pages(range(document.first, document.first + document.pages))
+        self.drop_pages(document.ids)
         self.catalogue.execute("DELETE FROM documents WHERE first = ?", document.first)
 
     def drop_pages(self, pages: range) -> None:

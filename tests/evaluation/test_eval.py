@@ -192,7 +192,22 @@ def test_nothing_of_the_users_is_overwritten(filmed, tmp_path):
     mine = written(tmp_path / "index.html", "mine")
     assert run("eval", filmed / "library", filmed / "manifest.csv", "--report", tmp_path) == 1
     assert mine.read_text() == "mine"
-    assert run("simulate", filmed / "library", filmed) == 1
+    assert run("eval", filmed / "library", filmed / "manifest.csv", "--report", tmp_path, "--overwrite") == 0
+    assert run("eval", filmed / "library", filmed / "manifest.csv", "--report", tmp_path, "--frames", 1) == 0
+    written(tmp_path / "clips.csv", "query,document,page")
+    assert run("eval", filmed / "library", filmed / "manifest.csv", "--report", tmp_path) == 1
+    page = tmp_path / "both.html"
+    assert [run("compare", tmp_path, tmp_path, "--html", name) for name in (page, page)] == [0, 0]
+    for name in ("clips.csv", "index.html", "summary.json"):
+        assert run("compare", tmp_path, tmp_path, "--html", tmp_path / name) == 1
+
+
+@pytest.mark.parametrize(("frames", "suffix"), [(1, "png"), (2, "mp4")])
+def test_a_simulation_replaces_only_its_own_files(filmed, tmp_path, frames, suffix):
+    words = "simulate", filmed / "library", tmp_path, "--clips", 1, "--frames", frames
+    assert [run(*words), run(*words)] == [0, 0]
+    mine = written(tmp_path / "clips" / f"0001-doccam.{suffix}", "mine")
+    assert (run(*words), mine.read_text(), run(*words, "--overwrite")) == (1, "mine", 0)
 
 
 def test_a_cluster_gives_the_same_scores(score):

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 from contextlib import aclosing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ import spotter
 from spotter.cli import main
 from spotter.evaluation import camera
 from streams import PushSource, VideoWriter, read_frames
+from streams.writer import CONTAINERS
 from tests.servers import needs
 from tools.servers import HOST, Mediamtx, Mosquitto, RtspCamera, Subscriber, until
 
@@ -95,7 +98,7 @@ def test_a_folder_of_frames_is_turned_by_exif(watch, shots, tmp_path):
 @pytest.mark.parametrize("name", ["gone.mp4", "manual.pdf", "."])
 def test_a_bad_source_gets_one_line_and_costs_no_output(watch, documents, tmp_path, name):
     (out := tmp_path / "out.jsonl").write_text("kept")
-    status, _, said = watch(documents / name, "--jsonl", out, "--mqtt", "embedded:0")
+    status, _, said = watch(documents / name, "--jsonl", out, "--overwrite", "--mqtt", "embedded:0")
     assert (status, len(said), out.read_text()) == (1, 1, "kept") and str(documents / name) in said[0]
 
 
@@ -111,10 +114,24 @@ def test_a_folder_that_is_no_library(tmp_path, video, capfd):
 
 def test_no_input_is_overwritten(watch, video, library_path, tmp_path):
     Image.new("L", (64, 64)).save(frame := tmp_path / "1.png")
-    catalogue = next(path for path in library_path.iterdir() if path.is_file())
-    for words in ([video, "--record", video], [video, "--jsonl", catalogue], [tmp_path, "--jsonl", frame]):
-        status, _, said = watch(*words)
-        assert status == 1 and "is an input" in said[0]
+    for words, cause in (
+        ([video, "--record", video], "is an input"),
+        ([tmp_path, "--jsonl", frame], "is an input"),
+        ([video, "--jsonl", library_path / "spotter.sqlite"], "is a file of a library"),
+    ):
+        status, _, said = watch(*words, "--overwrite")
+        assert status == 1 and cause in said[0]
+
+
+@pytest.mark.parametrize("output", ["--jsonl", *(f"--record {suffix}" for suffix in CONTAINERS)])
+def test_an_output_replaces_only_an_earlier_one_of_its_kind(watch, video, tmp_path, output):
+    flag, _, suffix = output.partition(" ")
+    path = Path(shutil.copy(video, tmp_path / f"a{suffix or '.mp4'}"))
+    status, _, said = watch(flag, path, video)
+    assert (status, path.read_bytes()) == (1, Path(video).read_bytes()) and "--overwrite" in said[0]
+    assert [watch(flag, path, video, *more)[0] for more in (["--overwrite"], [])] == [0, 0]
+    if suffix:
+        assert watch("--jsonl", path, video)[0] == 1
 
 
 @pytest.mark.parametrize(
@@ -128,7 +145,7 @@ def test_wrong_usage(watch, video, words):
 def test_a_misspelt_flag_shows_no_password(capfd):
     with pytest.raises(SystemExit):
         main(["watch", "books", "0", "--mqt_t=mqtt://me:hunter2@host"])
-    assert "mqtt://me@host" in capfd.readouterr().err
+    assert "=mqtt://host" in capfd.readouterr().err
 
 
 def test_a_closed_pipe_ends_it_quietly_and_a_file_needs_no_network_code(library_path, video, monkeypatch):

@@ -5,8 +5,6 @@ import threading
 
 import pytest
 
-from spotter.errors import SpotterError
-from spotter.live.destinations import check_destinations
 from spotter.live.feed import name_for, unique_name
 from spotter.live.lines import Lines
 from spotter.live.recorder import Recorder
@@ -116,14 +114,3 @@ def test_names():
     for label in labels:
         names.append(unique_name(name_for(label), names))
     assert names == ["camera0", "video2", "10-0-0-5-554-desk", "source", "stats-2", "Café-1", "camera0-2"]
-
-
-def test_an_input_is_no_destination_under_any_name(tmp_path):
-    (video := tmp_path / "a.mp4").write_text("x")
-    (tmp_path / "soft.mp4").symlink_to(video)
-    (tmp_path / "hard.mp4").hardlink_to(video)
-    for name in ("a.mp4", "soft.mp4", "hard.mp4"):
-        with pytest.raises(SpotterError, match="is an input"):
-            check_destinations([tmp_path / name], [video])
-    with pytest.raises(SpotterError, match="two outputs"):
-        check_destinations([tmp_path / "new.mp4"] * 2, [])

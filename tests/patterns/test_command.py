@@ -57,7 +57,11 @@ def test_exit_statuses(folder, capsys):
     status, output = run(capsys, "find", folder / "library", folder / "none.png")
     assert status == 1 and "none.png" in output.err
     assert run(capsys, "find", folder / "nowhere", folder / "logo.png")[0] == 1
-    assert run(capsys, "find", folder / "library", folder / "logo.png", "--html", folder / "logo.png")[0] == 2
+    assert run(capsys, "find", folder / "library", folder / "logo.png", "--html", folder / "logo.png")[0] == 1
+    words = "find", folder / "library", folder / "logo.png", "--html", folder / "twice.html"
+    assert [run(capsys, *words)[0], run(capsys, *words)[0]] == [0, 0]
+    (folder / "twice.html").write_text("<!doctype html>\n<title>Mine</title>")
+    assert run(capsys, *words)[0] == 1
 
 
 def test_follows_removals_and_additions(folder, tmp_path):

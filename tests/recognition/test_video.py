@@ -203,3 +203,14 @@ for name, view in ("versions.pdf", "fullpage"), ("letters.pdf", "curled"), ("boo
 assert loaded() == before, loaded() - before
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+
+
+def test_a_caller_may_fill_one_buffer_with_every_frame(shelf):
+    murky = replace(VIEWS["doccam"], exposure=(0.08, 0.08), noise=(12, 12), quality=None)
+    desk = scene(page("book.pdf", 1), murky)
+    images = [desk.shot(Viewpoint()).image for _ in range(15)]
+    buffer, spotter = np.empty_like(images[0]), Spotter(shelf)
+    for n, (image, expected) in enumerate(zip(images, follow(shelf, images), strict=True)):
+        buffer[:] = image
+        assert [spot.record() for spot in spotter.update(buffer, n / 30)] == [e.record() for e in expected]
+    assert expected

@@ -11,17 +11,18 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from spotter import Library, SpotterError
-from spotter.store import indexing, merging
+from spotter.indexing import pipeline
+from spotter.store import merging
 from tests.store.samples import answer, names, write_book, write_scan
 
 
 def churn(path, files, rng, report):
     """Add and remove for ever, saying what is about to go and what has come."""
-    indexing._COMMIT_SECONDS, merging._TINY, merging._STEEP = 0.01, 2, 1
+    pipeline._COMMIT_SECONDS, merging._TINY, merging._STEEP = 0.01, 2, 1
     library = Library(path)
     while True:
         for event in library.adding(*rng.sample(files, 3)):
-            if isinstance(event, indexing.Outcome):
+            if isinstance(event, pipeline.Outcome):
                 os.write(report, f"{event.status} {event.document}\n".encode())
         name = rng.choice(names(library))
         os.write(report, f"removing {name}\n".encode())

@@ -64,4 +64,6 @@ def names(library):
 
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=600, **{"cwd": ROOT} | options)
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", timeout=600, **{"cwd": ROOT} | options
+    )

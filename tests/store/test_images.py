@@ -157,3 +157,26 @@ def test_stretching_spares_clean_and_blank_pages():
     for page in (scan(0), ~scan(0), grain):
         assert np.array_equal(stretch_contrast(page), page)
     assert np.abs(stretch_contrast(170 + scan(0) // 4).astype(int) - scan(0)).mean() < 2
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_no_more(tmp_path, progressive):
+    Image.fromarray(scan(0)[100:500]).save(tmp_path / "a.jpg", progressive=progressive)
+    data = (tmp_path / "a.jpg").read_bytes()
+    for cut in (1, 2):
+        assert np.array_equal(read_image(data[:-cut]), read_image(data))
+    for cut in (300, len(data) // 2):
+        with pytest.raises(SpotterError, match="damaged"):
+            read_image(data[:-cut])
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_any_part_of_a_very_long_screenshot_is_found(tmp_path, turns):
+    parts = [scan(seed, 160)[150:1650, 140:1220] for seed in range(16)]
+    Image.fromarray(np.rot90(np.vstack(parts), turns)).save(tmp_path / "long.png", compress_level=1)
+    with Library(tmp_path / "library") as library:
+        library.add(tmp_path / "long.png")
+        assert min(library.page("long.png", 1).size) > 700
+        for part in (0, 7, 15):
+            [spot] = library.locate(photograph(parts[part], span=1)[0])
+            assert spot.to_page((480, 360))[1 - turns] == pytest.approx((part + 0.42) / 16, abs=1e-3)

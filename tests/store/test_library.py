@@ -13,7 +13,8 @@ from reportlab.pdfgen.canvas import Canvas
 from spotter import Library, SpotterError
 from spotter.features.default import Cells
 from spotter.features.method import MAX_TABLE_PAGES
-from spotter.store import merging, preparing, writer
+from spotter.indexing import preparing
+from spotter.store import merging, writer
 from spotter.store.catalogue import Missing
 from tests import pages
 from tests.store.samples import answer, names, python, scan, write_book, write_scan
@@ -33,7 +34,8 @@ def test_folders_give_names_and_litter_is_passed_over(tmp_path):
     folder = tmp_path / "my docs"
     for name in ("a.PNG", "deep/b.png", ".hidden.png", ".git/c.png", "__MACOSX/d.png", "notes.txt"):
         write_scan(folder / name, 0)
-    (folder / "deep" / "loop").symlink_to(folder)
+    if os.name == "posix":
+        (folder / "deep" / "loop").symlink_to(folder)
     library = Library(folder / "inside.spotter")
     write_scan(library.cache_folder("pictures") / "e.png", 0)
     assert library.add(f"{folder}/") == ["my docs/a.PNG", "my docs/deep/b.png"]
@@ -79,7 +81,7 @@ def test_a_file_that_goes_bad_keeps_its_pages(fresh, tmp_path):
 def test_a_namesake_never_replaces_silently(fresh, tmp_path):
     one, two = write_scan(tmp_path / "one" / "a.png", 0), write_scan(tmp_path / "two" / "a.png", 1)
     for paths in ([one, two], [two]):
-        with pytest.raises(SpotterError, match=r"two/a.png: .*another a.png, from .*one/a.png"):
+        with pytest.raises(SpotterError, match=r"two.a.png: .*another a.png, from .*one.a.png"):
             fresh.add(*paths)
         assert (answer(fresh, 0), answer(fresh, 1)) == ([("a.png", 1)], [])
     fresh.add(two, replace=True)
@@ -149,7 +151,7 @@ def test_any_order_of_changes_answers_like_a_fresh_build(fresh, tmp_path, seed, 
             del held[path]
         else:
             held[path] = rng.sample(range(8), rng.randint(1, 3))
-            fresh.add(write_book(path, held[path]))
+            fresh.add(write_book(path, held[path]), replace=True)
     rebuilt = Library(tmp_path / "rebuilt")
     rebuilt.add(*held)
     for page in range(8):
@@ -212,7 +214,8 @@ def test_notes_survive_and_follow_their_page(fresh, tmp_path):
     fresh.remove("book.pdf")
     fresh.add(write_book(path, [2, 3, 1]))
     again = Library(fresh.path)
-    assert [[n.id for n in again.notes("book.pdf", page)] for page in (1, 2, 3)] == [[mark.id], [], [note.id]]
+    listed = [[(n.id, n.lost) for n in again.notes("book.pdf", page)] for page in (1, 2, 3)]
+    assert listed == [[(mark.id, True)], [], [(note.id, False)]]
     assert (again.notes("book.pdf", 3)[0].text, again.notes("book.pdf", 3)[0].box) == (text, note.box)
     again.edit_note(note.id, "changed")
     again.remove_note(mark.id)

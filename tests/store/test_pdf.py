@@ -207,3 +207,43 @@ def test_ocr_gives_a_scan_the_words_of_its_original(tmp_path):
     assert np.mean(right) > 0.8
     with pytest.raises(SpotterError, match=r"only these languages: .*eng"):
         library.add(tmp_path / "scan.pdf", ocr="klingon")
+
+
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
+@pytest.mark.parametrize("turns", [0, 1, 2])
+def test_ocr_reads_a_scan_any_way_up_and_keeps_its_paragraphs(tmp_path, turns):
+    sentence = "The quick brown fox jumps over the lazy dog while the farmer sleeps in his chair"
+
+    def draw(canvas):
+        canvas.setFont("Times-Roman", 12)
+        for paragraph in range(3):
+            for line in range(5):
+                canvas.drawString(
+                    72, 720 - 100 * paragraph - 14 * line, sentence if line < 4 else "until noon."
+                )
+
+    Image.fromarray(np.rot90(pages.render(draw, 200)[:1100], turns)).save(tmp_path / "scan.png")
+    with Library(tmp_path / "library") as library:
+        library.add(tmp_path / "scan.png", ocr="eng")
+        words = library.words("scan.png", 1).words
+    assert join(words).count(sentence) >= 10
+    assert (words[-1].line, words[-1].paragraph) == (14, 2)
+
+
+def test_a_page_with_a_unit_of_its_own_has_its_true_size(tmp_path):
+    data = pages.pdf_bytes([pages.prose(100), pages.prose(101)])
+    before, _, after = data.rpartition(b"/Rotate 0 /Trans <<\n\n>>")
+    (tmp_path / "plan.pdf").write_bytes(before + b"/UserUnit 2.5".ljust(23) + after)
+    library = indexed(tmp_path / "plan.pdf")
+    assert [library.page("plan.pdf", page).mm for page in (1, 2)] == [(215.9, 279.4), (539.75, 698.5)]
+
+
+def test_a_page_is_kept_as_it_prints(tmp_path):
+    canvas = Canvas(str(tmp_path / "marked.pdf"), pagesize=(400, 100))
+    for place, flags in enumerate(("", "print noview", "print")):
+        options = {"fillColor": Color(0, 0, 0), "annotationFlags": flags, "width": 80, "height": 80}
+        canvas.acroForm.textfield(x=10 + 100 * place, y=10, **options)
+    canvas.showPage()
+    canvas.save()
+    picture = indexed(tmp_path / "marked.pdf").picture("marked.pdf", 1, 400)
+    assert (picture[50, 50::100, 0] < 128).tolist() == [False, True, True, False]

@@ -8,13 +8,15 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import PureWindowsPath
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from spotter import Library, SpotterError
-from spotter.store import sources
+from spotter.paths import sqlite_uri
+from spotter.store import catalogue, checking, sources
 from spotter.store.processes import isolated
 from tests.store.samples import answer, names, python, write_book, write_scan
 
@@ -105,15 +107,15 @@ def test_a_missing_table_is_named(copy):
 
 
 def test_a_newer_format_is_refused(copy):
-    with closing(sqlite3.connect(copy / "spotter.sqlite")) as catalogue:
-        catalogue.execute("PRAGMA user_version = 99")
+    with closing(sqlite3.connect(copy / "spotter.sqlite")) as database:
+        database.execute("PRAGMA user_version = 99")
     with pytest.raises(SpotterError, match=r"version 99, which is newer.*upgrade"):
         Library(copy)
 
 
 def test_check_names_the_damaged_page_and_indexing_it_again_mends_it(copy):
-    with closing(sqlite3.connect(copy / "spotter.sqlite")) as catalogue, catalogue:
-        catalogue.execute("UPDATE inks SET ink = zeroblob(length(ink))")
+    with closing(sqlite3.connect(copy / "spotter.sqlite")) as database, database:
+        database.execute("UPDATE inks SET ink = zeroblob(length(ink))")
     library = Library(copy)
     [fault] = library.check()
     assert "wrong checksum for page 1 of a.png" in fault
@@ -124,9 +126,8 @@ def test_check_names_the_damaged_page_and_indexing_it_again_mends_it(copy):
 
 def test_a_library_in_a_read_only_folder_is_searched_without_writing(copy, monkeypatch):
     before = sorted(os.listdir(copy))
-    monkeypatch.setattr(
-        os, "access", lambda path, mode, access=os.access: path != copy and access(path, mode)
-    )
+    for module in (catalogue, checking):
+        monkeypatch.setattr(module, "writable", lambda path: path != copy)
     library = Library(copy, create=False)
     assert (answer(library, 0), library.notes("a.png", 1), library.check()) == ([("a.png", 1)], [], [])
     assert sorted(os.listdir(copy)) == before
@@ -141,6 +142,50 @@ def test_a_library_opens_on_a_disk_with_no_room_for_a_log(copy, monkeypatch):
     assert answer(library, 1) == [("b.png", 1)]
 
 
+def test_an_emptied_notes_file_is_damage(copy):
+    with Library(copy) as library:
+        library.add_note("a.png", 1, (0, 0, 1, 1), "mine")
+    os.truncate(copy / "notes.sqlite", 0)
+    with Library(copy) as library:
+        [fault] = library.check()
+        assert "notes.sqlite: damaged or truncated" in fault
+        with pytest.raises(SpotterError, match="emptied"):
+            library.add_note("a.png", 1, (0, 0, 1, 1), "would hide the loss")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("mapped", [False, True])
+def test_closing_lets_go_of_every_file(copy, mapped):
+    with Library(copy, mapped=mapped) as library:
+        assert answer(library, 0) == [("a.png", 1)]
+    process = psutil.Process()
+    assert not [held for held in (*process.memory_maps(), *process.open_files()) if str(copy) in held.path]
+    assert answer(library, 0) == [("a.png", 1)]
+
+
+def test_a_library_that_is_copied_over_a_served_one_takes_its_place(copy, tmp_path, monkeypatch):
+    monkeypatch.setattr("spotter.library._LOOK_SECONDS", 0)
+    with Library(tmp_path / "other") as other:
+        other.add(write_scan(tmp_path / "b.png", 1))
+    with Library(copy) as served:
+        assert answer(served, 0) == [("a.png", 1)]
+        for file in (*other.path.glob("*.table"), other.path / "spotter.sqlite"):
+            for content in (b"", file.read_bytes()[:20_000], file.read_bytes()):  # As `cp` goes about it.
+                (copy / file.name).write_bytes(content)
+                assert answer(served, 0) in ([("a.png", 1)], [])
+        assert (answer(served, 0), answer(served, 1), served.check()) == ([], [("b.png", 1)], [])
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [(r"\\nas\share\a b", "file:////nas/share/a%20b"), (r"C:\a?", "file:///C:/a%3F")],
+)
+def test_windows_paths_have_no_host_for_sqlite(path, uri):
+    assert sqlite_uri(PureWindowsPath(path)) == uri
+
+
 def test_a_library_can_be_moved(copy, tmp_path):
     (tmp_path / "a.png").unlink()
-    assert answer(Library(shutil.move(copy, tmp_path / "what? #1 100%")), 0) == [("a.png", 1)]
+    assert answer(
+        Library(shutil.move(copy, tmp_path / ("what #1 100%" + "?" * (os.name == "posix")))), 0
+    ) == [("a.png", 1)]

@@ -9,7 +9,7 @@ from itertools import count, islice
 import pytest
 
 from spotter import Library, SpotterError
-from spotter.store.indexing import Progress
+from spotter.indexing.pipeline import Progress
 from spotter.store.processes import Crashed, isolated
 from spotter.store.workers import Pool
 from tests.store.samples import answer, write_book, write_scan

@@ -7,6 +7,7 @@ import pytest
 
 from streams import Stills, StreamError, VideoWriter, open_source, read_frames
 from streams.clock import Clock
+from streams.pixels import Display, to_frame
 from tests.streams.clips import marked, number_of, write
 
 TEN = [marked(number) for number in range(10)]
@@ -88,7 +89,7 @@ def test_the_clock_never_runs_back(seed):
 @pytest.mark.parametrize("share", [0.5, 0.9])
 def test_a_truncated_file_gives_what_it_has_and_says_so(tmp_path, caplog, suffix, share):
     noise = list(np.random.default_rng(0).integers(0, 255, (40, 64, 96, 3), np.uint8))
-    path = write(tmp_path / f"a{suffix}", noise, muxing={"movflags": "faststart"})
+    path = write(tmp_path / f"a{suffix}", noise, muxing={"movflags": "faststart"} if suffix == ".mp4" else None)
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     count = len(list(read_frames(path)))
     assert 40 * share - 4 <= count < 40
@@ -159,3 +160,12 @@ def test_a_recording_plays_before_it_is_closed(tmp_path):
             writer.write(marked(number))
         with av.open(writer.path) as container:
             assert len(list(container.decode(video=0))) >= 20
+
+
+@pytest.mark.parametrize(("matrix", "expected"), [(8, (80, 140, 120)), (10, (134, 113, 150))])
+def test_unusual_colour_matrices_are_converted(matrix, expected):
+    """YCgCo, and BT.2020 with constant luminance."""
+    planes = np.full((3, 16, 16), np.reshape((120, 148, 148) if matrix == 8 else (124, 133, 146), (3, 1, 1)))
+    picture = av.VideoFrame.from_ndarray(planes.astype(np.uint8), "yuv444p")
+    picture.colorspace, picture.color_range = matrix, 2
+    assert to_frame(picture, Display(), 0, 0, 30).bgr[8, 8].tolist() == pytest.approx(expected, abs=2)

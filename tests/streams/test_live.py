@@ -1,38 +1,41 @@
+import ssl
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice, takewhile
-from types import SimpleNamespace
 
 import av
 import cv2
 import numpy as np
 import pytest
 
-from streams import Frame, Gap, PushSource, StreamError, cameras, open_source, redact
-from streams.cameras import Camera, Mode
+from streams import Frame, Gap, PushSource, StreamError, open_source, redact
 from tests.servers import needs
-from tests.streams.clips import marked, number_of, write
-from tools.servers import HOST, Mediamtx, RtspCamera, until
-
-
-def frames_of(items, count):
-    return list(islice((item for item in items if isinstance(item, Frame)), count))
+from tests.streams.clips import frames_of, marked, number_of, write
+from tools.servers import HOST, Mediamtx, RtspCamera, free_port, looped, until
 
 
 @pytest.mark.parametrize(
     ("given", "shown"),
     [
-        ("rtsp://admin:hunter2@cam:554/a", "rtsp://admin@cam:554/a"),
-        ("rtsp://admin:hu@nt/er#2@cam/a", "rtsp://admin@cam/a"),
-        ("rtsp://admin:key=hunter2@cam/a", "rtsp://admin@cam/a"),
-        ("rtsp://me@home.org:hunter2@cam/a", "rtsp://me@home.org@cam/a"),
-        ("http://cam:81/v.cgi?user=me&pwd=hun@ter2&rate=5", "http://cam:81/v.cgi?user=me&pwd=***&rate=5"),
-        ("rtsp://cam/user=me_password=hunter2_channel=1", "rtsp://cam/user=me_password=***"),
+        ("rtsp://admin:hunter2@cam:554/a", "rtsp://cam:554/a"),
+        ("rtsp://admin:hu@nt/er#2@cam/a", "rtsp://cam/a"),
+        ("rtsp://admin:key=hun?ter2@cam/a", "rtsp://cam/a"),
+        ("rtsp://me@home.org:hunter2@cam/a", "rtsp://cam/a"),
+        ("rtsp://admin:p/w@cam/a?x=a@b", "rtsp://***"),
+        ("http://TOKEN@host/", "http://host/"),
+        ("http://cam:81/v.cgi?u=me&p=hun@ter2&rate=5", "http://cam:81/v.cgi?***"),
+        ("http://me:pw@cam/v?u=me@home.org", "http://cam/v?***"),
+        ("http://cam?dG9rZW4=", "http://cam?***"),
+        ("https://cam/a.m3u8#jwt", "https://cam/a.m3u8#***"),
+        ("rtsp://cam/user=me_password=hunter2_channel=1", "rtsp://cam/user=***"),
+        ("rtmp://host/live/KEY", "rtmp://host/live/***"),
+        ("rtmps://host/KEY", "rtmps://host/***"),
+        ("rtmp://host/live playpath=KEY", "rtmp://host/***"),
         ("http://[::1]:8080/video", "http://[::1]:8080/video"),
         ("clips/me:you@home key=1.mp4", "clips/me:you@home key=1.mp4"),
     ],
@@ -88,11 +91,14 @@ class Webcam(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def website(folder):
+def website(folder, certificate=None):
     with ThreadingHTTPServer((HOST, 0), partial(Webcam, directory=folder)) as server:
+        if certificate:
+            (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(*certificate)
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://me:hunter2@{HOST}:{server.server_port}"
+            yield f"http{'s' * bool(certificate)}://me:hunter2@{HOST}:{server.server_port}"
         finally:
             server.shutdown()
 
@@ -163,35 +169,97 @@ def test_rtsp_is_awaited_and_outlasts_a_restart(tmp_path):
     assert (number_of(after[-1]) - number_of(after[0])) % 20 == (after[-1].index - after[0].index) % 20
 
 
+def publish(video, url, muxer, stop):
+    """Sends a video round and round at its own pace, to a server that may not be up yet."""
+    while not stop.wait(0.05):
+        with suppress(av.FFmpegError), av.open(url, "w", muxer, timeout=2) as out:
+            for packet in looped(video, out):
+                if stop.wait(0.04):
+                    return
+                out.mux(packet)
+
+
+@contextmanager
+def publishing(folder, url, muxer):
+    video = write(folder / "sent.mp4", [marked(number) for number in range(20)], bf="0")
+    sender = threading.Thread(
+        target=publish, args=(video, url, muxer, stop := threading.Event()), daemon=True
+    )
+    sender.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        sender.join(5)
+
+
+def assert_plays(url):
+    with closing(iter(open_source(url))) as items:
+        frames = frames_of(items, 10)
+    assert len({number_of(frame) for frame in frames}) > 2
+    assert (number_of(frames[-1]) - number_of(frames[-2])) % 20 == (frames[-1].index - frames[-2].index) % 20
+
+
 @pytest.mark.parametrize(
-    ("platform", "device", "label", "address", "option"),
-    [
-        ("linux", "/dev/video2", "2", "/dev/video2", "input_format"),
-        ("win32", "@device_pnp_x", "0", "video=@device_pnp_x", "vcodec"),
-        ("darwin", "0", "camera:ipevo", "0:none", "vcodec"),
-    ],
+    ("scheme", "muxer", "query"),
+    [("udp", "mpegts", ""), ("rtp", "rtp_mpegts", ""), ("tcp", "mpegts", "?listen")],
 )
-def test_a_camera_is_asked_for_mjpeg_first(tmp_path, monkeypatch, platform, device, label, address, option):
-    """The driver is a stand-in that refuses MJPEG."""
-    video, asked, real = write(tmp_path / "a.mp4", [marked(7)] * 3), [], av.open
-
-    def driver(name, format, container_options):
-        asked.append((name, container_options))
-        if option in container_options:
-            raise av.error.ArgumentError(22, "Invalid argument")
-        return real(video)
-
-    listed = [SimpleNamespace(name=device, description="IPEVO V4K", media_types=["video"])]
-    monkeypatch.setattr(cameras, "enumerate_input_devices", lambda _: listed)
-    monkeypatch.setattr(cameras, "sys", SimpleNamespace(platform=platform))
-    monkeypatch.setattr(av, "open", driver)
-    assert cameras.list_cameras() == [Camera(2 if platform == "linux" else 0, device, "IPEVO V4K")]
-    assert number_of(frames_of(open_source(label, mode=Mode((1920, 1080))), 1)[0]) == 7
-    wish = {"video_size": "1920x1080", "framerate": "30"}
-    assert asked[:2] == [(address, {**wish, option: "mjpeg"}), (address, wish)]
+def test_plain_protocols_play(tmp_path, scheme, muxer, query):
+    url = f"{scheme}://{HOST}:{free_port() & ~1}"
+    with publishing(tmp_path, url + query, muxer):
+        assert_plays(url)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Video4Linux")
-def test_an_absent_camera_is_an_error():
-    with pytest.raises(StreamError, match="97: no such camera"):
-        list(open_source(97))
+@pytest.fixture
+def certificate(tmp_path, monkeypatch):
+    """Made as people make one, and trusted."""
+    key, certificate = tmp_path / "server.key", tmp_path / "server.crt"
+    command = (
+        f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=IP:{HOST}"
+    )
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    return certificate, key
+
+
+@needs("mediamtx")
+@needs("openssl")
+@pytest.mark.parametrize("scheme", ["rtmp", "rtmps", "rtsps", "http", "https"])
+def test_served_protocols_play(tmp_path, certificate, scheme):
+    server = Mediamtx(tmp_path, also=scheme)
+    with server.start(), publishing(tmp_path, server.url("live/desk"), "rtsp"):
+        url = f"{scheme}://{HOST}:{server.other_port}/live/desk"
+        with closing(iter(open_source(server.url("live/desk")))) as items:
+            frames_of(items, 1)
+        assert_plays(url + "/index.m3u8" * scheme.startswith("http"))
+
+
+@needs("openssl")
+def test_a_live_playlist_over_https_comes_at_its_own_pace(tmp_path, certificate):
+    options = {"hls_time": "0.4", "hls_list_size": "0", "hls_flags": "omit_endlist"}
+    write(tmp_path / "a.m3u8", [marked(number) for number in range(30)], muxing=options, bf="0")
+    with website(tmp_path, certificate) as site, closing(iter(open_source(f"{site}/a.m3u8"))) as items:
+        first, last = frames_of(items, 10)[::9]
+    assert last.arrived - first.arrived > 0.8 * (last.time - first.time) > 0.2
+
+
+@needs("openssl")
+def test_https_checks_the_certificate_and_keeps_a_playlist_off_the_disk(tmp_path, certificate, monkeypatch):
+    write(tmp_path / "a.ts", [marked(number) for number in range(10)])
+    (tmp_path / "a.m3u8").write_text(
+        f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{(tmp_path / 'a.ts').as_uri()}\n#EXT-X-ENDLIST\n"
+    )
+    with website(tmp_path, certificate) as site:
+        assert [number_of(frame) for frame in open_source(f"{site}/a.ts")] == list(range(10))
+        assert len(frames_of(open_source(f"{site}/drops"), 12)) == 12
+        for path in ("a.m3u8", "gone.mp4"):
+            with pytest.raises(StreamError):
+                list(open_source(f"{site}/{path}"))
+        monkeypatch.delenv("SSL_CERT_FILE")
+        assert "SSL_CERT_FILE" in next(iter(open_source(f"{site}/a.ts"))).reason
+
+
+def test_a_protocol_that_the_build_lacks_is_not_offered():
+    with pytest.raises(StreamError, match="must start with one of") as caught:
+        open_source(f"srt://{HOST}:9").check()
+    assert "srt," not in str(caught.value)

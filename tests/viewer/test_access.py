@@ -12,6 +12,7 @@ from aiohttp import web
 
 from spotter.errors import SpotterError, UsageError
 from spotter.live.viewer import access as module
+from spotter.live.viewer import connections
 from spotter.live.viewer.access import Access, serve
 from spotter.live.viewer.addresses import reachable_at
 from spotter.live.viewer.certificate import own_certificate
@@ -162,3 +163,23 @@ def test_the_address_for_a_phone_is_the_local_networks(monkeypatch):
     monkeypatch.setattr("psutil.net_if_addrs", lambda: entries)
     monkeypatch.setattr("psutil.net_if_stats", lambda: {n: SimpleNamespace(isup=n != "eth0") for n in cards})
     assert reachable_at("0.0.0.0") == ["192.168.1.5", "172.17.0.1", "127.0.0.1"]
+
+
+def test_silent_connections_are_ended_and_crowd_nobody_out(monkeypatch, caplog):
+    for name, value in (("_MOST", 8), ("_IDLE", 1.5), ("_SWEEP", 0.05)):
+        monkeypatch.setattr(connections, name, value)
+
+    async def run():
+        async with serve(hello(), Access()) as url, aiohttp.ClientSession() as session:
+            port = int(url.rstrip("/").rpartition(":")[2])
+            silent = [await asyncio.open_connection("127.0.0.1", port) for _ in range(40)]
+            silent[-1][1].write(b"GET / HTTP/1.1\r\nHost: loc")
+            async with session.get(url) as response:
+                assert await response.text() == "hello"
+            async with asyncio.timeout(30):
+                assert [await reader.read() for reader, _ in silent] == [b""] * 40
+            for _, writer in silent:
+                writer.close()
+
+    asyncio.run(run())
+    assert len([record for record in caplog.records if record.levelname != "INFO"]) == 1

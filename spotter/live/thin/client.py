@@ -23,6 +23,7 @@ from spotter.live.thin.compact import BUDGET, Coding, compact_query
 from spotter.live.thin.wire import QueryError
 from spotter.live.viewer.flags import TOKEN_VARIABLE
 from spotter.store.sheet import Picture, as_gray
+from streams.tls import client_context
 
 _JPEG_QUALITY = 85
 
@@ -40,7 +41,7 @@ class Client:
         scheme = url.partition("://")[0].lower()
         if scheme not in ("http", "https", "mqtt", "mqtts"):
             raise ValueError("the address must start with http://, https://, mqtt:// or mqtts://")
-        tls = ssl.create_default_context(cafile=ca) if scheme.endswith("s") else None
+        tls = client_context(ca) if scheme.endswith("s") else None
         self._link = _Http(url, token, tls, timeout) if scheme[0] == "h" else _Mqtt(url, tls, timeout)
         self._turn = threading.Lock()
 

@@ -1,6 +1,7 @@
 """Who may reach a server: loopback by default, Host and Origin checked, a token and HTTPS on a network."""
 
 import argparse
+import asyncio
 import errno
 import hmac
 import logging
@@ -21,12 +22,14 @@ from yarl import URL
 
 from spotter.errors import SpotterError, UsageError
 from spotter.live.viewer.addresses import as_address, is_loopback, machine_names, reachable_at
+from spotter.live.viewer.connections import Connections
 from spotter.live.viewer.flags import TOKEN_VARIABLE
 
 log = logging.getLogger(__name__)
 
 _TOKEN = re.compile(r"[\w.~+/=-]{8,200}", re.ASCII)  # Fits a header and a cookie; too long to guess by hand.
 _SHUTDOWN = 0.2  # Seconds that open requests get, so that Ctrl-C still ends within one.
+_BACKLOG = 1024  # Connections that may wait to be accepted. One that finds no room waits a second.
 _COOKIE_AGE = 365 * 86400  # A paired phone stays paired for as long as the token stays the same.
 
 
@@ -162,11 +165,11 @@ class _Guard:
 def _listen(access: Access) -> socket.socket:
     family = socket.AF_INET6 if ":" in access.host else socket.AF_INET
     try:
-        return socket.create_server((access.host, access.port), family=family)
+        return socket.create_server((access.host, access.port), family=family, backlog=_BACKLOG)
     except OSError as error:
         if error.errno == errno.EADDRINUSE and not access.insist:
             log.warning("port %d is taken, so a free one is used; choose one with --port", access.port)
-            return socket.create_server((access.host, 0), family=family)
+            return socket.create_server((access.host, 0), family=family, backlog=_BACKLOG)
         cause = str(error.strerror).partition(" (while")[0]
         raise SpotterError(f"cannot listen on {access.host} port {access.port}: {cause}") from None
 
@@ -195,21 +198,25 @@ async def serve(app: web.Application, access: Access) -> AsyncIterator[str]:
         context, certified = secure(access.cert or own_certificate(names), access.key)
         names += certified
     guard = _Guard(access, names)
-    app.middlewares.insert(0, guard.admit)
+    connections = Connections()
+    app.middlewares[:0] = connections.track, guard.admit
     app.on_response_prepare.append(guard.stamp)
     # aiohttp logs a traceback for each request that is not HTTP, such as https:// typed for http://.
     logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=_SHUTDOWN)
     with _listen(access) as listener:
         await runner.setup()
+        assert runner.server
+        accepting = asyncio.create_task(connections.accept(listener, runner.server, context))
         try:
-            await web.SockSite(runner, listener, ssl_context=context).start()
             scheme, port = "https" if context else "http", listener.getsockname()[1]
             shown = [one for one in addresses if not is_loopback(one)] or addresses
             urls = [str(URL.build(scheme=scheme, host=one, port=port, path="/")) for one in shown]
             _announce(access, urls)
             yield urls[0]
         finally:
+            accepting.cancel()
+            await asyncio.wait([accepting])
             await runner.cleanup()
 
 

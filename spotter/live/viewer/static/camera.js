@@ -16,10 +16,12 @@ export class Camera {
   #stream = null;
   #socket = null;
   #attempt = 0;
+  #wakeLock = null;
 
   /** `stopped(error)` is called if the camera ends without being asked to. */
   constructor(stopped) {
     this.stopped = stopped;
+    document.addEventListener("visibilitychange", () => this.#stayAwake()); // Hiding the page drops the lock.
   }
 
   get running() {
@@ -30,7 +32,7 @@ export class Camera {
   async start(deviceId) {
     this.stop();
     if (!navigator.mediaDevices) throw new Error("Browsers share a camera only over HTTPS or on localhost.");
-    const attempt = this.#attempt, which = deviceId ? { deviceId } : { facingMode: "environment" };
+    const attempt = this.#attempt, which = deviceId ? { deviceId: { exact: deviceId } } : { facingMode: "environment" };
     const stream = await navigator.mediaDevices.getUserMedia({ video: { width: 1280, height: 720, ...which } })
       .catch((error) => {
         throw new Error(CAUSES[error.name] ?? `The camera could not be opened: ${error.message}`);
@@ -41,7 +43,7 @@ export class Camera {
     track.onended = () => this.#fail("This device's camera was disconnected.");
     const video = Object.assign(document.createElement("video"), { srcObject: stream, muted: true, playsInline: true });
     await video.play();
-    navigator.wakeLock?.request().catch(() => {}); // A phone on a stand would go to sleep.
+    this.#stayAwake();
     this.#connect(video);
     const devices = await navigator.mediaDevices.enumerateDevices();
     return { devices: devices.filter(({ kind }) => kind === "videoinput"), chosen: track.getSettings().deviceId };
@@ -51,7 +53,13 @@ export class Camera {
     this.#attempt++;
     this.#stream?.getTracks().forEach((track) => track.stop());
     this.#socket?.close();
-    this.#stream = this.#socket = null;
+    this.#wakeLock?.then((lock) => lock?.release());
+    this.#stream = this.#socket = this.#wakeLock = null;
+  }
+
+  /** A phone on a stand would go to sleep. */
+  #stayAwake() {
+    if (this.running && !document.hidden) this.#wakeLock = navigator.wakeLock?.request().catch(() => null);
   }
 
   #fail(message) {

@@ -22,7 +22,7 @@ export function mark(stage, sheet, kind, boxes) {
 
 /** Marks a page's highlights and notes. With the `size` of a frame, those in view show their first words. */
 export function markNotes(stage, sheet, size) {
-  for (const { kind, box, text } of sheet.page.notes) {
+  for (const { kind, box, text } of sheet.page.notes.filter(({ lost }) => !lost)) {
     mark(stage, sheet, kind === "highlight" ? kind : "note", [box]);
     const side = sheet.toScreen([box[2], centre(box)[1]]), letters = [...text.replace(/\s+/g, " ")];
     if (kind === "highlight" || !side || !size || !isInView(sheet.spot, size, centre(box))) continue;

@@ -81,7 +81,9 @@ export class Panels {
     const text = note.kind === "highlight" ? make("mark", {}, note.text || "Highlight") : note.text;
     const button = (name, onclick) => make("button", { onclick, ariaLabel: `${name}: ${note.text.slice(0, 60) || note.kind}` }, name);
     return make("li", {}, make("span", { dir: "auto" }, text),
-      button("Show", () => this.selection.draw(page, note.box)),
+      note.lost
+        ? make("small", { dir: "auto" }, `Lost its place${note.quote && `, which was “${note.quote}”`}`)
+        : button("Show", () => this.selection.draw(page, note.box)),
       button("Delete", () => (note.kind === "highlight" || confirm("Delete this note?")) && page.removeNote(note).catch(complain)));
   }
 

@@ -92,4 +92,5 @@ def _prepare_page(sheet: Sheet, method: Method, ocr: str | None) -> PreparedPage
         label=sheet.label,
         bare=max(map(len, features.values()), default=0) < _FEWEST_FEATURES,
         digest=int.from_bytes(hashlib.sha1(packed, usedforsecurity=False).digest()[:8]) >> 1,
+        scanned=sheet.scanned,
     )

@@ -1,15 +1,20 @@
 """Brings files into a library: skips what is unchanged, spreads the rest over workers, commits in groups."""
 
+import logging
 import os
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
 from typing import Literal
 
+from spotter.errors import SpotterError
+from spotter.indexing.naming import dated_name, is_same_place, under_known_names
+from spotter.indexing.preparing import Chunk, Job, prepare, survey
 from spotter.store.catalogue import Document
-from spotter.store.preparing import Chunk, Job, prepare, survey
+from spotter.store.notes import Notes
 from spotter.store.recipe import Recipe
 from spotter.store.sources import Source
 from spotter.store.workers import Pool
@@ -17,6 +22,8 @@ from spotter.store.writer import Writer
 
 _CHUNK_PAGES = 8  # Enough to hide the cost of a task, and few enough to share one PDF among all cores.
 _COMMIT_SECONDS = 1.0  # The wait before finished documents are made durable, and seen by a running camera.
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,8 @@ class Outcome:
     bare: tuple[int, ...] = ()
     """Its pages that are too bare to be recognised."""
     cause: str | None = None
+    kept: str | None = None
+    """The new name of the document that had this one, if the file shares no page with it."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,10 @@ class Progress:
 
 
 class Indexing:
-    def __init__(self, writer: Writer, recipe: Recipe, ocr: str | None, replacing: bool) -> None:
+    def __init__(
+        self, writer: Writer, notes: Notes, recipe: Recipe, ocr: str | None, replacing: bool
+    ) -> None:
+        self._notes = notes
         self._writer, self._recipe, self._ocr, self._replacing = writer, recipe, ocr, replacing
         self._waiting: list[Outcome] = []
         self._since = 0.0
@@ -50,8 +62,10 @@ class Indexing:
         self._first = writer.next_page
         """The id of the first page of the file that is coming in."""
         self._bare: list[int] = []
+        self._scanned = False
 
     def run(self, sources: Iterable[Source], pool: Pool) -> Iterator[Outcome | Progress]:
+        sources = under_known_names(sources, self._writer.catalogue)
         jobs = pool.map(survey, starmap(self._plan, enumerate(sources)))
         for chunk in pool.map(partial(prepare, self._recipe, self._ocr), self._chunks(jobs)):
             job = chunk.job
@@ -60,12 +74,16 @@ class Indexing:
             if chunk.start == 0 and self._is_due(job):
                 yield from self._commit()
             if self._settled != job.number and (outcome := self._take(chunk)):
-                if outcome.status in ("failed", "unchanged"):
+                if outcome.status == "failed":
+                    yield outcome
+                elif outcome.status == "unchanged":
+                    if all(other.document != outcome.document for other in self._waiting):
+                        self._relocate_notes(outcome)  # The run that changed it may have been killed.
                     yield outcome
                 else:
                     self._since = self._since if self._waiting else time.monotonic()
                     self._waiting.append(outcome)
-                self._first, self._bare = self._writer.next_page, []
+                self._first, self._bare, self._scanned = self._writer.next_page, [], False
                 if self._is_due(job):
                     yield from self._commit()
         yield from self._commit(final=True)
@@ -77,9 +95,21 @@ class Indexing:
 
     def _commit(self, final: bool = False) -> Iterator[Outcome]:
         self._writer.commit()
-        yield from self._waiting
+        for outcome in self._waiting:
+            self._relocate_notes(outcome)
+            yield outcome
         self._waiting = []
         self._writer.merge(final)
+
+    def _relocate_notes(self, outcome: Outcome) -> None:
+        name, catalogue = outcome.document, self._writer.catalogue
+        with _despite_notes():
+            if self._notes.of(name) and (document := catalogue.document(name)):
+                from spotter.indexing.relocation import Version, relocate_notes
+
+                lost = relocate_notes(self._notes, Version(catalogue, document))
+                if lost and outcome.status != "unchanged":
+                    log.warning("%s: %d of its notes found no place in it, and are kept as lost", name, lost)
 
     def _plan(self, number: int, source: Source) -> Job:
         old = None if source.error else self._writer.catalogue.document(source.name)
@@ -103,12 +133,16 @@ class Indexing:
 
     def _clash(self, job: Job) -> str | None:
         old = self._writer.catalogue.document(job.source.name)
-        if not old or self._replacing or old.sha256 == job.sha256 or _same_place(old.source, job.source.path):
+        if not old or self._replacing or old.sha256 == job.sha256 or self._in_place(old, job.source):
             return None
+        both = "index both folders in one command" if "/" in old.name else "index their folders"
         return (
             f"the library already has another {old.name}, from {old.source}; "
-            "index their folders to keep both, or use --replace"
+            f"to keep both, {both}; or use --replace"
         )
+
+    def _in_place(self, old: Document, source: Source) -> bool:
+        return is_same_place(old, source.path, self._writer.catalogue.path.parent)
 
     def _take(self, chunk: Chunk) -> Outcome | None:
         """Store a chunk, and if it ends its file say how."""
@@ -123,7 +157,7 @@ class Indexing:
         old = writer.catalogue.document(source.name)
         if old and old.sha256 == job.sha256 and chunk.start == 0 and not self._lacks_words(old):
             self._settled = job.number
-            moved = _same_place(old.source, source.path) or not os.path.exists(old.source)
+            moved = self._in_place(old, source) or not os.path.exists(old.source)
             if moved and (old.source, old.stamp) != (source.path, source.stamp):
                 writer.put_document(replace(old, source=source.path, stamp=source.stamp))
             return Outcome("unchanged", source.name, source.path, old.pages)
@@ -131,18 +165,48 @@ class Indexing:
             return Outcome("failed", source.name, source.path, cause="another file of this name replaced it")
         for number, page in enumerate(chunk.pages, chunk.start + 1):
             writer.add_page(page)
+            self._scanned |= page.scanned
             if page.bare:
                 self._bare.append(number)
         if chunk.stop < len(job.pages):
             return None
-        if old:
-            writer.remove_document(old)
         count = len(job.pages)
-        writer.put_document(
-            Document(self._first, source.name, count, source.path, source.stamp, job.sha256, self._ocr)
-        )
-        return Outcome("updated" if old else "added", source.name, source.path, count, tuple(self._bare))
+        new = Document(self._first, source.name, count, source.path, source.stamp, job.sha256, self._ocr)
+        kept = self._retire(old, new) if old else None
+        writer.put_document(new)
+        status: Literal["added", "updated"] = "updated" if old and not kept else "added"
+        return Outcome(status, source.name, source.path, count, tuple(self._bare), kept=kept)
+
+    def _retire(self, old: Document, new: Document) -> str | None:
+        """Remove a document that has been revised. Any other may be the only copy: it gets a new name."""
+        from spotter.indexing.revision import Version, shares_a_page
+
+        catalogue, revised = self._writer.catalogue, self._replacing or old.sha256 == new.sha256
+        with suppress(SpotterError):  # What is damaged is kept too.
+            revised = revised or shares_a_page(
+                Version(catalogue, old), Version(catalogue, new), self._scanned
+            )
+        if revised:
+            remove_document(self._writer, self._notes, old)
+            return None
+        name = dated_name(old, catalogue)
+        self._writer.put_document(replace(old, name=name, source=""))
+        return name
 
 
-def _same_place(one: str, other: str) -> bool:
-    return one == other or os.path.realpath(one) == os.path.realpath(other)
+def remove_document(writer: Writer, notes: Notes, document: Document) -> None:
+    with _despite_notes():
+        if notes.of(document.name):
+            from spotter.indexing.relocation import Version, anchor_notes
+
+            anchor_notes(notes, Version(writer.catalogue, document))
+    writer.remove_document(document)
+
+
+@contextmanager
+def _despite_notes() -> Iterator[None]:
+    """Trouble with notes must not stop a change to the documents."""
+    try:
+        yield
+    except SpotterError as error:
+        log.warning("notes cannot follow their pages: %s", error)

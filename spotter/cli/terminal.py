@@ -1,0 +1,54 @@
+"""What reaches the terminal or a pipe: text in any script, a message to a line, and no floods."""
+
+import io
+import logging
+import re
+import sys
+import time
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_OWN = ("spotter", "streams")
+_FLOOD_SECONDS = 60
+
+
+def printable(text: str) -> str:
+    """A file's name may hold line breaks, terminal escapes, or bytes that are no text."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+class _OneLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return f"spotter: {printable(record.message)}"
+
+
+class _NoFloods(logging.Filter):
+    """A server's library logs a failure for every connection. Of each kind, one a minute is enough."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last: dict[object, float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        error = record.exc_info[1] if record.exc_info else None
+        if record.name.startswith(_OWN) and not error:
+            return True
+        kind, now = (record.pathname, record.lineno, type(error)), time.monotonic()
+        if now < self._last.get(kind, -_FLOOD_SECONDS) + _FLOOD_SECONDS:
+            return False
+        self._last[kind] = now
+        if isinstance(error, OSError):  # The system's refusal, of which a traceback says no more.
+            first = record.getMessage().partition("\n")[0]
+            record.msg, record.args, record.exc_info = f"{first}: {error}", (), None
+        return True
+
+
+def set_up() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe would get the ANSI code page.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_OneLine())
+    handler.addFilter(_NoFloods())
+    logging.basicConfig(handlers=[handler])
+    for package in _OWN:
+        logging.getLogger(package).setLevel(logging.INFO)

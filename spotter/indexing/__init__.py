@@ -1,0 +1,1 @@
+"""The pipeline from documents to the store."""

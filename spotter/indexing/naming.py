@@ -1,0 +1,50 @@
+"""Which document a file is: the one that it has been, a namesake's, or a new one."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from spotter.paths import same_file
+from spotter.store.catalogue import CATALOGUE, Catalogue, Document
+from spotter.store.sources import Source
+
+
+def under_known_names(sources: Iterable[Source], catalogue: Catalogue) -> Iterator[Source]:
+    """A folder's name is lengthened when it is given beside a namesake. Its files keep their first name."""
+    known: dict[str, list[str]] = {}
+    for document in catalogue.documents():
+        known.setdefault(document.source, []).append(document.name)
+    for source in sources:
+        names = known.get(source.path, [])
+        others = [
+            name
+            for name in names
+            if "/" in name
+            and "/" in source.name
+            and (source.name.endswith(f"/{name}") or name.endswith(f"/{source.name}"))
+        ]
+        yield replace(source, name=others[0]) if others and source.name not in names else source
+
+
+def is_same_place(old: Document, path: str, library: Path) -> bool:
+    """Whether a file is where the document's was, or has been moved or copied together with the library."""
+    if old.source == path or same_file(old.source, path):
+        return True
+    project = next((folder for folder in library.parents if Path(path).is_relative_to(folder)), None)
+    if project is None:
+        return False
+    inside, was = Path(path).relative_to(project).as_posix(), old.source.replace("\\", "/")
+    if not was.endswith(f"/{inside}"):
+        return False
+    old_project = Path(was.removesuffix(inside))
+    return not old_project.exists() or (old_project / library.relative_to(project) / CATALOGUE).exists()
+
+
+def dated_name(old: Document, catalogue: Catalogue) -> str:
+    """A free name such as `scan (2027-01-04).pdf`, by the day on which its file was written."""
+    path = PurePosixPath(old.name)
+    day = time.strftime("%Y-%m-%d", time.localtime(max(int(old.stamp.split(":")[1]), 0) // 10**9))
+    names = (str(path.with_stem(f"{path.stem} ({day}{f' {n}' * (n > 1)})")) for n in count(1))
+    return next(name for name in names if not catalogue.document(name))
