@@ -142,6 +142,7 @@ class Library:
         try:
             with Pool(jobs, scheduler) as pool, open_writer(self.path, lambda: self.method) as writer:
                 yield from Indexing(writer, self._notes, recipe, ocr, replace).run(walk(paths), pool)
+                self._look()  # Windows lets the writer delete merged tables only once they are closed here.
         finally:
             self._look()
 
@@ -160,7 +161,7 @@ class Library:
                     writer.merge(final=True)
             except (SpotterError, OSError) as error:  # The documents are gone all the same.
                 log.warning("removed, but the tables could not be compacted: %s", error)
-        self._look()
+            self._look()
         return [document.name for document in found]
 
     def snapshot(self) -> Snapshot:

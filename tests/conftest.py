@@ -1,8 +1,14 @@
 """Fixtures that every package's tests share."""
 
+import asyncio
+import sys
+
 import pytest
 
 from tests import pages
+
+if sys.platform == "win32":  # As the commands do, since aiomqtt needs it.
+    asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())
 
 DOCUMENTS = {
     "manual.pdf": [pages.prose(seed) for seed in range(6)],

@@ -26,7 +26,7 @@ RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
 
 def imported(path):
     """What a module imports when it runs, which leaves out names that only types need."""
-    tree = ast.parse(path.read_text())
+    tree = ast.parse(path.read_text("utf-8"))
     tree.body = [node for node in tree.body if "TYPE_CHECKING:" not in ast.unparse(node).split("\n")[0]]
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

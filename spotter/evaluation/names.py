@@ -35,8 +35,8 @@ class Names:
 
 def find_file(folder: Path, typed: str) -> Path | None:
     """A path from a folder, as Windows would find it. One with a drive letter is looked for by its end."""
-    if (folder / typed).exists():
-        return folder / typed
+    if Path(typed).is_absolute() and Path(typed).exists():
+        return Path(typed)
     path = PureWindowsPath(typed)
     if not path.drive:
         return _walk(Path("/") if path.root else folder, path.parts[bool(path.root) :])
@@ -46,7 +46,8 @@ def find_file(folder: Path, typed: str) -> Path | None:
 def _walk(place: Path, parts: tuple[str, ...]) -> Path | None:
     for part in parts:
         if (place / part).exists():
-            place /= part
+            real = (place / part).resolve().name  # Windows finds it in any case, and then gives its own.
+            place /= real if _folded(real) == _folded(part) else part
             continue
         alike = [path for path in place.glob("*") if _folded(path.name) == _folded(part)]
         if len(alike) != 1:

@@ -17,6 +17,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from spotter.store.pdf_words import read_words
+from spotter.store.processes import closers
 from spotter.store.sheet import (
     Colour,
     Gray,
@@ -60,6 +61,14 @@ def _document(path: str) -> pdfium.PdfDocument:
     if len(_documents) > _OPEN_DOCUMENTS:
         _documents.pop(next(iter(_documents)))[0].close()
     return document
+
+
+def _close_documents() -> None:
+    while _documents:
+        _documents.popitem()[1][0].close()
+
+
+closers.append(_close_documents)
 
 
 @contextmanager
@@ -156,9 +165,21 @@ def _render(page: pdfium.PdfPage, width: int, height: int) -> Colour:
         raise Unreadable("a page is too large to draw")
     raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, _AS_PRINTED)
     if page.formenv:
+        _show_fields_as_printed(page)
         raw.FPDF_FFLDraw(page.formenv, bitmap, page, 0, 0, width, height, 0, _AS_PRINTED)
     raw.FPDFBitmap_Destroy(bitmap)
     return pixels
+
+
+def _show_fields_as_printed(page: pdfium.PdfPage) -> None:
+    """pdfium draws a form's fields for a screen, whatever it is asked."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        field = raw.FPDFPage_GetAnnot(page, index)
+        if raw.FPDFAnnot_GetSubtype(field) == raw.FPDF_ANNOT_WIDGET:
+            flags = raw.FPDFAnnot_GetFlags(field) & ~raw.FPDF_ANNOT_FLAG_NOVIEW
+            unprinted = 0 if flags & raw.FPDF_ANNOT_FLAG_PRINT else raw.FPDF_ANNOT_FLAG_HIDDEN
+            raw.FPDFAnnot_SetFlags(field, flags | unprinted)
+        raw.FPDFPage_CloseAnnot(field)
 
 
 def _scan_pixels(page: pdfium.PdfPage, drawn: float) -> float:

@@ -51,6 +51,8 @@ class _Helper:
             pass
 
 
+closers: list[Callable[[], None]] = []
+"""What a helper calls to close the files that it keeps open from call to call."""
 _idle: list[_Helper] = []
 _lock = threading.Lock()
 _timer: threading.Timer | None = None
@@ -85,9 +87,18 @@ def stop_idle() -> None:
             _idle.pop().stop()
 
 
+def _close_files() -> None:
+    for close in closers:
+        close()
+
+
 def stop_idle_soon() -> None:
+    """They let go of their files at once, since Windows lets nobody replace a file that is open."""
     global _timer
     with _lock:
+        for helper in _idle:
+            with suppress(OSError, EOFError):
+                helper.call(pickle.dumps((_close_files, ())))
         if _timer:
             _timer.cancel()
         _timer = threading.Timer(_IDLE_SECONDS, stop_idle)

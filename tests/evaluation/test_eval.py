@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -77,6 +78,7 @@ def test_the_output_of_watch_scores_as_eval_does(score, filmed, tmp_path):
     assert other["corner_error"]["median"] == pytest.approx(own["corner_error"]["median"], abs=0.5)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such names")
 def test_failures_are_pictured_and_text_stays_text(score, filmed, tmp_path):
     page = read_table(filmed / "manifest.csv", ["page"])[0][1]["page"]
     shutil.copy(filmed / "clips/0001-thesis.mp4", tmp_path / "=<b>.mp4")

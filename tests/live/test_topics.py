@@ -258,6 +258,7 @@ def test_the_embedded_broker_moves_aside(monkeypatch):
         assert asyncio.run(main()) != taken.getsockname()[1]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the loop that aiomqtt needs starts no processes there")
 def test_the_example_subscriber():
     async def main():
         async with (

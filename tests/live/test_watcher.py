@@ -1,6 +1,6 @@
 import asyncio
 import json
-import os
+import sys
 import threading
 
 import pytest
@@ -13,7 +13,7 @@ from streams import Frame, PushSource, open_source, read_frames
 from streams.recording import Recording
 from tests.live.fakes import clip, running, showing, soon, watching
 
-needs_full_disk = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+needs_full_disk = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 
 
 class Log(Sink):

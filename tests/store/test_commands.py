@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import cv2
@@ -69,7 +70,10 @@ def test_a_slip_gets_one_line_and_makes_no_library(spotter, tmp_path, words):
     command, *rest = words.split()
     status, out, [error] = spotter(command, "lib", *rest)
     assert (status, out, list(tmp_path.iterdir())) == (1, "", [])
-    assert ("a.pdf: No such file" if command == "index" else "lib: no such library") in error
+    assert re.search(
+        "a.pdf: .*(No such file|not found|cannot find)" if command == "index" else "lib: no such library",
+        error,
+    )
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no such names")

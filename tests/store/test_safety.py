@@ -36,9 +36,7 @@ def test_ordeal(tmp_path, ordeal, rounds):
 def test_a_killed_writer_leaves_no_worker_or_lock(tmp_path):
     book = write_book(tmp_path / "long.pdf", [0] * 300)
     writer = subprocess.Popen([sys.executable, "-m", "spotter", "index", tmp_path / "library", book])
-    while not (
-        workers := [child for child in psutil.Process(writer.pid).children() if "-c" in child.cmdline()]
-    ):
+    while not (workers := psutil.Process(writer.pid).children(recursive=True)[os.name == "nt" :]):
         assert writer.poll() is None
         time.sleep(0.02)
     writer.kill()

@@ -89,7 +89,9 @@ def test_the_clock_never_runs_back(seed):
 @pytest.mark.parametrize("share", [0.5, 0.9])
 def test_a_truncated_file_gives_what_it_has_and_says_so(tmp_path, caplog, suffix, share):
     noise = list(np.random.default_rng(0).integers(0, 255, (40, 64, 96, 3), np.uint8))
-    path = write(tmp_path / f"a{suffix}", noise, muxing={"movflags": "faststart"} if suffix == ".mp4" else None)
+    path = write(
+        tmp_path / f"a{suffix}", noise, muxing={"movflags": "faststart"} if suffix == ".mp4" else None
+    )
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     count = len(list(read_frames(path)))
     assert 40 * share - 4 <= count < 40

@@ -213,6 +213,8 @@ def test_plain_protocols_play(tmp_path, scheme, muxer, query):
 @pytest.fixture
 def certificate(tmp_path, monkeypatch):
     """Made as people make one, and trusted."""
+    if sys.platform == "win32":
+        pytest.skip("needs openssl's configuration")
     key, certificate = tmp_path / "server.key", tmp_path / "server.crt"
     command = (
         f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=IP:{HOST}"

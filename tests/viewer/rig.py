@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import struct
 import threading
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ from spotter.session import warm_up
 from streams import PushSource
 from tests import pages
 
-NAME = "<b>guide & more #1.pdf"
+NAME = "<b>" * (os.name == "posix") + "guide & more #1.pdf"
 MARKUP = "<img src=x onerror=alert(1)>"
 SIZE = (960, 540)
 WAIT = 60

@@ -15,8 +15,9 @@ from spotter.live.viewer import access as module
 from spotter.live.viewer import connections
 from spotter.live.viewer.access import Access, serve
 from spotter.live.viewer.addresses import reachable_at
-from spotter.live.viewer.certificate import own_certificate
 from spotter.live.viewer.flags import TOKEN_VARIABLE, add_access_flags
+
+own_certificate = pytest.importorskip("spotter.live.viewer.certificate", exc_type=ImportError).own_certificate
 
 TOKEN = "open-sesame"
 

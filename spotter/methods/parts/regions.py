@@ -13,7 +13,7 @@ def regions(image: Gray, enlarge: float) -> list[cv2.KeyPoint]:
     """Each dark region's centre, `enlarge` times its diameter, and its long axis towards its longer tail."""
     if min(image.shape) < 3:
         return []
-    detector = cv2.MSER.create(5, *_AREAS)
+    detector = cv2.MSER.create(5, *_AREAS, min_diversity=0)  # OpenCV 5.0 finds nothing with its default.
     detector.setPass2Only(True)
     found = detector.detectRegions(cv2.bitwise_not(image))[0]
     if not len(found):
