@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from spotter.features.method import Method
     from spotter.library import Library
     from spotter.live.iterate import watch
-    from spotter.recognition.settings import Settings
-    from spotter.recognition.spot import Result, Spot
+    from spotter.results import Result, Spot
     from spotter.session import Spotter
+    from spotter.settings import Settings
 
 __version__ = "0.1.0"
 __all__ = ["Library", "Method", "Result", "Settings", "Spot", "Spotter", "SpotterError", "watch"]
@@ -19,9 +19,9 @@ __all__ = ["Library", "Method", "Result", "Settings", "Spot", "Spotter", "Spotte
 _HOMES = {
     "Library": "library",
     "Method": "features.method",
-    "Result": "recognition.spot",
-    "Settings": "recognition.settings",
-    "Spot": "recognition.spot",
+    "Result": "results",
+    "Settings": "settings",
+    "Spot": "results",
     "Spotter": "session",
     "SpotterError": "errors",
     "watch": "live.iterate",

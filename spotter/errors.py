@@ -14,3 +14,9 @@ class Problems(SpotterError):
 
 class UsageError(SpotterError):
     """An option or a setting is wrong."""
+
+
+class Missing(SpotterError, KeyError):
+    """The library has no such document, page or note."""
+
+    __str__ = SpotterError.__str__

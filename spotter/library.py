@@ -12,25 +12,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from spotter.errors import SpotterError, UsageError
+from spotter.core.arrays import Colour
+from spotter.documents.discovery import walk
+from spotter.documents.pictures import Picture, as_gray
+from spotter.documents.words import PageWords
+from spotter.errors import Missing, SpotterError, UsageError
 from spotter.features.method import Method
-from spotter.recognition.settings import Settings
+from spotter.indexing.naming import document_meant
+from spotter.settings import Settings
 from spotter.store import pages
-from spotter.store.catalogue import Document, Missing
+from spotter.store.catalogue import Document
 from spotter.store.folder import open_catalogue
+from spotter.store.method_spec import MethodSpec, read_model
 from spotter.store.notes import Note, Notes
-from spotter.store.recipe import Recipe, read_model
-from spotter.store.sheet import Colour, Picture, as_gray
 from spotter.store.snapshot import Snapshot
-from spotter.store.sources import document_meant, walk
-from spotter.store.words import PageWords
 from spotter.store.writer import open_writer
 
 if TYPE_CHECKING:
     from spotter.indexing.pipeline import Outcome, Progress
-    from spotter.patterns import Finder, Hit
+    from spotter.patterns.finder import Finder
+    from spotter.patterns.hit import Hit
     from spotter.reading.view import Reading
-    from spotter.recognition.spot import Spot
+    from spotter.results import Spot
 
 DEFAULT_METHOD = "cells"
 _ANOTHER = "index into a new library to change that"
@@ -69,8 +72,8 @@ class Library:
         options = {key.replace("-", "_"): value for key, value in (method_options or {}).items()}
 
         def new_facts() -> dict[str, object]:
-            recipe = Recipe(_method_class(method or DEFAULT_METHOD), None, options)
-            return {"method": name or DEFAULT_METHOD, **recipe.facts()}
+            spec = MethodSpec(_method_class(method or DEFAULT_METHOD), None, options)
+            return {"method": name or DEFAULT_METHOD, **spec.facts()}
 
         self._catalogue = open_catalogue(self.path, new_facts if create else None)
         self.method_name: str = self._catalogue.fact("method")
@@ -93,18 +96,18 @@ class Library:
         self._next_look, self._trouble = time.monotonic() + _LOOK_SECONDS, ""
 
     @cached_property
-    def _recipe(self) -> Recipe:
+    def _spec(self) -> MethodSpec:
         if ":" in self.method_name and self._named is None:
             raise SpotterError(
                 f"{self.path}: made with the method {self.method_name!r}, which is not part of spotter; "
                 "if you trust that code, name it with --method"
             )
         model = read_model(self._catalogue.fact("model"))
-        return Recipe(_method_class(self._named or self.method_name), model, self.method_options)
+        return MethodSpec(_method_class(self._named or self.method_name), model, self.method_options)
 
     @cached_property
     def method(self) -> Method:
-        return self._recipe.build()
+        return self._spec.build()
 
     def add(self, *paths: str | os.PathLike[str], **options: Any) -> list[str]:
         """Index PDFs, images and folders, with the options of `adding`. Gives the new and changed documents.
@@ -132,16 +135,16 @@ class Library:
         scheduler: str | None = None,
     ) -> "Generator[Outcome | Progress]":
         """`add`, step by step. The options are those of `spotter index`."""
+        from spotter.core.workers import Pool
+        from spotter.documents.ocr import check_language
         from spotter.indexing.pipeline import Indexing
-        from spotter.store.ocr import check_language
-        from spotter.store.workers import Pool
 
         if ocr:
             check_language(ocr)
-        recipe = self._recipe
+        spec = self._spec
         try:
             with Pool(jobs, scheduler) as pool, open_writer(self.path, lambda: self.method) as writer:
-                yield from Indexing(writer, self._notes, recipe, ocr, replace).run(walk(paths), pool)
+                yield from Indexing(writer, self._notes, spec, ocr, replace).run(walk(paths), pool)
                 self._look()  # Windows lets the writer delete merged tables only once they are closed here.
         finally:
             self._look()
@@ -202,7 +205,7 @@ class Library:
         progress: Callable[[int, int], None] | None = None,
     ) -> "list[Hit]":
         """Every place where a logo, stamp or figure occurs, best first."""
-        from spotter.patterns import Finder
+        from spotter.patterns.finder import Finder
 
         if method not in self._finders:
             self._finders.setdefault(method, Finder(self.cache_folder("patterns"), method))

@@ -5,13 +5,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from spotter.documents.pictures import as_gray
 from spotter.features.pyramid import Pyramid
 from spotter.library import Library
-from spotter.recognition.settings import Settings
-from spotter.recognition.spot import Spot
-from spotter.recognition.stream import Stream
-from spotter.recognition.warming import warm_up as warm_kernels
-from spotter.store.sheet import as_gray
+from spotter.recognition.warm_up import warm_up as warm_kernels
+from spotter.results import Spot
+from spotter.settings import Settings
+from spotter.tracking.manager import TrackManager
 
 
 class Spotter:
@@ -28,11 +28,11 @@ class Spotter:
         """
         if not math.isfinite(time):
             raise ValueError(f"the frame's time must be a number of seconds, not {time}")
-        return self._stream.update(self.library.snapshot(), Pyramid(as_gray(frame)), float(time))
+        return self._tracks.update(self.library.snapshot(), Pyramid(as_gray(frame)), float(time))
 
     def reset(self) -> None:
-        """Forget every sighting and all evidence."""
-        self._stream = Stream(self.settings)
+        """Forget every track and all evidence."""
+        self._tracks = TrackManager(self.settings)
 
 
 def warm_up(library: Library) -> None:

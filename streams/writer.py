@@ -131,11 +131,8 @@ class VideoWriter:
         else:
             stream = self._container.add_stream("libx264", self._rate, self._options)
         assert isinstance(stream, av.VideoStream)
-        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = (
-            width + width % 2,
-            height + height % 2,
-            "yuv420p",
-        )
+        stream.cctx.width, stream.cctx.height = width + width % 2, height + height % 2
+        stream.cctx.pix_fmt = "yuv420p"
         stream.time_base = stream.cctx.time_base = self._tick
         stream.cctx.colorspace = _BT601
         stream.cctx.gop_size = max(1, round(_KEY_EVERY * self._rate))

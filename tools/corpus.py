@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pypdfium2
 
-from spotter.features.pyramid import Gray
+from spotter.core.arrays import Gray
 
 CORPUS = Path(__file__).resolve().parent.parent / ".bench" / "corpus"
 PACKAGES = (

@@ -1,4 +1,4 @@
-"""The `spotter` command. Each subcommand is a module with `configure(parser)` and `run(args) -> int`."""
+"""The `spotter` command."""
 
 import argparse
 import os
@@ -8,31 +8,9 @@ from importlib import import_module
 
 from spotter import __version__
 from spotter.cli import terminal
+from spotter.cli.commands import COMMANDS
 from spotter.cli.parser import Parser
 from spotter.errors import Problems, SpotterError, UsageError
-
-COMMANDS = {
-    "demo": "see it work on a bundled sample",
-    "index": "add PDFs, images and folders to a library",
-    "remove": "take documents out of a library",
-    "info": "describe a library",
-    "check": "verify every checksum of a library",
-    "locate": "find the pages in still images",
-    "watch": "follow the pages in cameras, videos and streams",
-    "cameras": "list the cameras of this machine",
-    "serve": "answer queries from thin clients over HTTP and MQTT",
-    "find": "list every place where a logo, stamp or figure occurs",
-    "eval": "score recorded clips against a manifest",
-    "compare": "set evaluation reports side by side",
-    "simulate": "make clips of a library's pages, with their manifest",
-}
-
-
-def parser_for(command: str) -> Parser:
-    parser = Parser(prog=f"spotter {command}", description=COMMANDS[command])
-    import_module(f"spotter.cli.{command}").configure(parser)
-    parser.add_argument("--config", metavar="FILE", help="settings in TOML; a flag wins over the file")
-    return parser
 
 
 def _overview() -> argparse.ArgumentParser:

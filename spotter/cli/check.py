@@ -3,8 +3,9 @@
 import argparse
 import logging
 
-from spotter.cli.opening import add_library, counted
+from spotter.cli.opening import add_library
 from spotter.cli.terminal import printable
+from spotter.core.wording import counted
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from spotter.cli.opening import add_overwrite
-from spotter.outputs import Kind, check_outputs
+from spotter.core.outputs import Kind, check_outputs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from spotter.evaluation.compare import compare, describe_comparison, render_comparison
+    from spotter.evaluation.report.comparison import compare, describe_comparison, render_comparison
 
     comparison = compare(args.reports)
     if args.html:

@@ -8,11 +8,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from spotter.cli import COMMANDS, parser_for
+from spotter.cli.commands import COMMANDS, parser_for
+from spotter.core.wording import KINDS, did_you_mean, typed
 from spotter.errors import UsageError
-from spotter.recognition.settings import Settings
-
-_KINDS: dict[object, str] = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+from spotter.settings import Settings
 
 
 def parse(command: str, words: Sequence[str]) -> argparse.Namespace:
@@ -59,8 +58,7 @@ def _read(path: str, command: str) -> dict[str, Any]:
 
 def _known(word: str, valid: Collection[str], complaint: str) -> None:
     if word not in valid:
-        close = difflib.get_close_matches(word.lower(), valid, 1, cutoff=0)
-        raise UsageError(complaint + (f" (did you mean {close[0]}?)" if close else ""))
+        raise UsageError(complaint + did_you_mean(word, valid))
 
 
 def _hint(key: str, command: str) -> str:
@@ -78,14 +76,8 @@ def _settings(table: dict[str, Any], command: str) -> Settings:
     for key, value in table.items():
         if (name := key.replace("-", "_")) not in kinds:
             raise UsageError(f"unknown key {key} in [recognition]{_hint(key, command)}")
-        values[name] = _typed(f"[recognition] {key}", value, kinds[name])
+        values[name] = typed(f"[recognition] {key}", value, kinds[name])
     return Settings(**values)
-
-
-def _typed(place: str, value: Any, kind: type) -> Any:
-    if type(value) is not kind and (type(value), kind) != (int, float):
-        raise UsageError(f"{place} is {value!r}, but must be {_KINDS[kind]}")
-    return kind(value)
 
 
 def _actions(command: str) -> dict[str, argparse.Action]:
@@ -104,9 +96,9 @@ def _flags(command: str, table: dict[str, Any]) -> dict[str, Any]:
         if not (action := actions.get(key.replace("-", "_"))):
             raise UsageError(f"unknown key {key} in [{command}]{_hint(key, command)}")
         if isinstance(action, argparse.BooleanOptionalAction):
-            values[action.dest] = _typed(place, value, bool) != key.startswith(("no_", "no-"))
+            values[action.dest] = typed(place, value, bool) != key.startswith(("no_", "no-"))
         elif action.nargs == 0:
-            values[action.dest] = action.const if _typed(place, value, bool) else action.default
+            values[action.dest] = action.const if typed(place, value, bool) else action.default
         elif action.dest in repeatable or action.nargs not in (None, "?"):
             items = value if isinstance(value, list) else [value]
             values[action.dest] = [_converted(place, item, action) for item in items]
@@ -128,7 +120,7 @@ def _converted(place: str, value: Any, action: argparse.Action) -> Any:
     except argparse.ArgumentTypeError as error:
         raise UsageError(f"{place}: {error}") from None
     except (TypeError, ValueError):
-        kind = _KINDS.get(action.type, "of the form that --help shows")
+        kind = KINDS.get(action.type, "of the form that --help shows")
         raise UsageError(f"{place} is {value!r}, but must be {kind}") from None
     if action.choices is not None and converted not in action.choices:
         choices = [str(choice) for choice in action.choices]

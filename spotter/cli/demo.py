@@ -5,8 +5,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from spotter.cli.flags import add_output_flags
 from spotter.cli.opening import add_overwrite, announce_compiling
-from spotter.live.flags import add_output_flags
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +19,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from spotter.cli.running import run_watch
+    from spotter.evaluation.demo import demo_source
     from spotter.library import Library
-    from spotter.live.demo import Commentary, demo_source
-    from spotter.live.running import run_watch
+    from spotter.live.sinks.commentary import Commentary
     from spotter.sample import SAMPLE
 
     announce_compiling()

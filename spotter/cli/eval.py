@@ -3,7 +3,7 @@
 import argparse
 import json
 import logging
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from spotter.cli.opening import add_library, add_overwrite, add_workers, open_library
@@ -58,23 +58,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from spotter.evaluation import figures, patterns
     from spotter.evaluation.options import Running, Scoring
+    from spotter.evaluation.patterns import scoring as patterns
+    from spotter.evaluation.report import figures
     from spotter.evaluation.run import evaluate
 
     switches = {stage: getattr(args, stage) for stage in _STAGES if getattr(args, stage) is not None}
     settings = replace(args.settings, **switches)
     scoring = Scoring(args.protocol, args.frames, args.rotations, args.recall, args.alternatives, settings)
-    running = Running(
-        args.sample,
-        args.seed,
-        args.resume,
-        args.results,
-        args.method,
-        args.jobs,
-        args.scheduler,
-        args.overwrite,
-    )
+    running = Running(**{field.name: getattr(args, field.name) for field in fields(Running)})
     if args.results and (switches or args.rotations):
         raise UsageError("--results scores what was recorded; it cannot turn frames or switch stages")
     with open_library(args) as library:

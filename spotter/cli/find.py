@@ -6,14 +6,15 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spotter.cli.opening import add_overwrite, announce_compiling, counted
+from spotter.cli.opening import add_overwrite, announce_compiling
 from spotter.cli.progress import counting
 from spotter.cli.terminal import printable
-from spotter.outputs import check_outputs
-from spotter.patterns import METHODS
+from spotter.core.outputs import check_outputs
+from spotter.core.wording import counted
+from spotter.patterns.hit import METHODS
 
 if TYPE_CHECKING:
-    from spotter.patterns import Hit
+    from spotter.patterns.hit import Hit
 
 log = logging.getLogger(__name__)
 
@@ -38,19 +39,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from spotter.documents.images import read_image
     from spotter.library import Library
-    from spotter.patterns.sheet import SHEET, render_sheet
-    from spotter.store.images import read_image
+    from spotter.patterns.report import HITS_REPORT, render_hits
 
     if args.html:
-        check_outputs([(args.html, SHEET)], [args.pattern], args.overwrite, new_folders=True)
+        check_outputs([(args.html, HITS_REPORT)], [args.pattern], args.overwrite, new_folders=True)
     with Library(args.library, create=False, mapped=True) as library:
         pattern = read_image(args.pattern)
         announce_compiling()
         with counting("new pages prepared for pattern search") as progress:
             hits = library.find(pattern, method=args.method, limit=args.limit, progress=progress)
         if args.html:
-            sheet = render_sheet(library.snapshot(), pattern, hits, args.pattern.name)
+            sheet = render_hits(library.snapshot(), pattern, hits, args.pattern.name)
             args.html.parent.mkdir(parents=True, exist_ok=True)
             args.html.write_text(sheet, "utf-8", "backslashreplace")
         for hit in hits:

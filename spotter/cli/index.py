@@ -5,13 +5,14 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spotter.cli.opening import add_library, add_workers, counted, open_library, page_list, paths_meant
+from spotter.cli.opening import add_library, add_workers, open_library, page_list, paths_meant
+from spotter.cli.progress import bar
 from spotter.cli.terminal import printable
+from spotter.core.wording import counted
 
 if TYPE_CHECKING:
     from spotter.indexing.pipeline import Outcome
@@ -30,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from spotter.store.catalogue import CATALOGUE
+    from spotter.core.paths import CATALOGUE
     from spotter.store.folder import discard_if_empty
 
     args.paths, folder, status = paths_meant(args.paths), Path(args.library).expanduser(), 1
@@ -46,19 +47,23 @@ def run(args: argparse.Namespace) -> int:
 def _index(args: argparse.Namespace) -> int:
     import cv2
 
+    from spotter.documents.discovery import walk
     from spotter.indexing.pipeline import Progress
 
     cv2.setNumThreads(1)  # Every core has a page of its own.
     counts: Counter[str] = Counter()
-    with open_library(args, create=True) as library, _progress(args.paths) as advance:
+    # The bar goes by bytes, since pages are not known until each file is opened.
+    size = sum(source.size for source in walk(args.paths, quiet=True)) if sys.stderr.isatty() else 0
+    with open_library(args, create=True) as library, bar() if size else nullcontext(None) as draw:
         events = library.adding(
             *args.paths, ocr=args.ocr, replace=args.replace, jobs=args.jobs, scheduler=args.scheduler
         )
         with closing(events):
             for event in events:
                 if isinstance(event, Progress):
-                    counts["read"] += event.pages
-                    advance(event.bytes, counts["read"])
+                    counts.update(pages=event.pages, bytes=round(event.bytes))
+                    if draw:
+                        draw(counts["bytes"], size, counted(counts["pages"], "page"))
                 else:
                     counts[event.status] += 1
                     _report(event)
@@ -84,34 +89,3 @@ def _report(outcome: "Outcome") -> None:
         log.warning("%s shares no page with the earlier one, which is kept as %s", name, outcome.kept)
     if outcome.bare:
         log.warning("%s: too bare to be recognised: %s", name, page_list(outcome.bare))
-
-
-@contextmanager
-def _progress(paths: list[str]) -> Iterator[Callable[[float, int], None]]:
-    """A bar on a terminal. It goes by bytes, since pages are not known until each file is opened."""
-    if not sys.stderr.isatty():
-        yield lambda _bytes, _pages: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    from spotter.store.sources import walk
-
-    columns = (
-        progress.TextColumn("indexing"),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TextColumn("{task.fields[pages]:,} pages"),
-        progress.TimeRemainingColumn(),
-    )
-    console = Console(stderr=True, soft_wrap=True)
-    bar = progress.Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty())
-    handlers = [h for h in logging.getLogger().handlers if getattr(h, "stream", None) is sys.stderr]
-    with bar:
-        streams = [handler.setStream(sys.stderr) for handler in handlers]  # type: ignore[attr-defined]
-        task = bar.add_task("", total=sum(source.size for source in walk(paths, quiet=True)), pages=0)
-        try:
-            yield lambda size, pages: bar.update(task, advance=size, pages=pages)
-        finally:
-            for handler, stream in zip(handlers, streams, strict=True):
-                handler.setStream(stream)  # type: ignore[attr-defined]

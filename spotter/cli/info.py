@@ -4,8 +4,9 @@ import argparse
 import json
 from itertools import groupby
 
-from spotter.cli.opening import add_library, counted, page_list
+from spotter.cli.opening import add_library, page_list
 from spotter.cli.terminal import printable
+from spotter.core.wording import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,8 +11,8 @@ from spotter.cli.terminal import printable
 from spotter.errors import SpotterError
 
 if TYPE_CHECKING:
-    from spotter.features.pyramid import Gray
-    from spotter.recognition.spot import Spot
+    from spotter.core.arrays import Gray
+    from spotter.results import Spot
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +26,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     library, paths = open_library(args, mapped=True), paths_meant(args.images)
 
-    from spotter.recognition.spot import Result
+    from spotter.core.workers import Pool
+    from spotter.documents.images import read_image
+    from spotter.results import Result
     from spotter.session import warm_up
-    from spotter.store.images import read_image
-    from spotter.store.workers import Pool
 
     def read(path: str) -> "Gray | SpotterError":
         try:

@@ -69,17 +69,11 @@ def announce_compiling() -> None:
     event.register("numba:compile", Notice())
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def page_list(pages: "list[int] | tuple[int, ...]") -> str:
     """Such as "pages 2, 7-9"."""
     listed = set(pages)
-    starts, ends = (
-        sorted(p for p in listed if p - 1 not in listed),
-        sorted(p for p in listed if p + 1 not in listed),
-    )
+    starts = sorted(p for p in listed if p - 1 not in listed)
+    ends = sorted(p for p in listed if p + 1 not in listed)
     runs = (f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True))
     return f"page{'s' if len(listed) > 1 else ''} {', '.join(runs)}"
 

@@ -1,4 +1,4 @@
-"""Progress of a long job on standard error: a bar on a terminal, and otherwise a line now and then."""
+"""Progress of a long job, on standard error."""
 
 import logging
 import sys
@@ -12,25 +12,25 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
+def bar() -> Iterator[Callable[[float, float, str], None]]:
+    """For a terminal. Gives a function to call with how much is done, how much there is, and a caption."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.BarColumn(), "{task.description}", progress.TimeRemainingColumn()
+    console = Console(stderr=True, soft_wrap=True)
+    with progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as shown:
+        task = shown.add_task("", visible=False)
+        yield lambda done, total, text: shown.update(
+            task, completed=done, total=total, description=text, visible=True
+        )
+
+
+@contextmanager
 def counting(things: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to call with how many are done, and how many there are."""
-    if sys.stderr.isatty():
-        from rich import progress
-        from rich.console import Console
-
-        columns = progress.BarColumn(), progress.MofNCompleteColumn(), things, progress.TimeRemainingColumn()
-        bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
-        task = bar.add_task("")
-
-        def draw(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total)
-            bar.start()  # Only now, so that earlier messages are not drawn over.
-
-        try:
-            yield draw
-        finally:
-            bar.stop()
-        return
+    """A bar on a terminal, and otherwise a line now and then."""
     last = time.monotonic()
 
     def say(done: int, total: int) -> None:
@@ -39,4 +39,8 @@ def counting(things: str) -> Iterator[Callable[[int, int], None]]:
             last = time.monotonic()
             log.info("%d of %d %s", done, total, things)
 
-    yield say
+    if sys.stderr.isatty():
+        with bar() as draw:
+            yield lambda done, total: draw(done, total, f"{done:,} of {total:,} {things}")
+    else:
+        yield say

@@ -2,11 +2,11 @@
 
 import argparse
 import os
+from functools import partial
 
+from spotter.cli.flags import add_access_flags, add_broker_flags
 from spotter.cli.opening import add_library, open_library
 from spotter.errors import UsageError
-from spotter.live.brokers import add_broker_flags
-from spotter.live.viewer.flags import add_access_flags
 
 _PORT = 8471
 _MAX_BYTES = 16 << 20  # With the next, room for a 50-megapixel phone's JPEG.
@@ -33,7 +33,12 @@ def run(args: argparse.Namespace) -> int:
     for name, least in (("max_bytes", 1), ("max_pixels", 1), ("workers", 1), ("queue", 0)):
         if getattr(args, name) < least:
             raise UsageError(f"--{name.replace('_', '-')} must be at least {least}")
+    from spotter.cli.access import access_from
+    from spotter.live.thin.answers import Answers
+    from spotter.live.thin.decoding import Limits
     from spotter.live.thin.server import serve_library
 
-    serve_library(open_library(args), args)
+    library, limits = open_library(args), Limits(args.max_bytes, args.max_pixels)
+    answers = Answers(partial(library.locate, settings=args.settings), limits, args.workers, args.queue)
+    serve_library(library, answers, access_from(args), args.mqtt, args.mqtt_ca)
     return 0

@@ -5,6 +5,8 @@ import logging
 import re
 import sys
 import time
+import traceback
+from contextlib import suppress
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _OWN = ("spotter", "streams")
@@ -16,9 +18,13 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-class _OneLine(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        return f"spotter: {printable(record.message)}"
+class _OneLine(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        trace = (
+            traceback.format_exception(record.exc_info[1]) if record.exc_info and record.exc_info[1] else []
+        )
+        with suppress(OSError):  # Whichever `sys.stderr` is now, since a progress bar replaces it.
+            sys.stderr.write("".join([f"spotter: {printable(record.getMessage())}\n", *trace]))
 
 
 class _NoFloods(logging.Filter):
@@ -46,8 +52,7 @@ def set_up() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe would get the ANSI code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    handler = logging.StreamHandler()
-    handler.setFormatter(_OneLine())
+    handler = _OneLine()
     handler.addFilter(_NoFloods())
     logging.basicConfig(handlers=[handler])
     for package in _OWN:

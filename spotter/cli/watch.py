@@ -2,9 +2,9 @@
 
 import argparse
 
+from spotter.cli.flags import add_output_flags, add_source_flags
 from spotter.cli.opening import add_library, add_overwrite, open_library, paths_meant
 from spotter.errors import UsageError
-from spotter.live.flags import add_output_flags, add_source_flags
 from streams.urls import redact
 
 _BROWSER = "browser"
@@ -34,11 +34,12 @@ def run(args: argparse.Namespace) -> int:
     if args.sources.count(_BROWSER) > 1:
         raise UsageError(f"only one source can be {_BROWSER}")
 
-    from spotter.live.running import run_watch
-    from spotter.live.stills import STILLS
-    from streams import PushSource, open_source
+    from spotter.cli.running import run_watch
+    from spotter.stills import STILLS
     from streams.cameras import Mode
     from streams.network import exit_promptly
+    from streams.opening import open_source
+    from streams.source import PushSource
 
     library = open_library(args)
     args.view = args.view or _BROWSER in args.sources

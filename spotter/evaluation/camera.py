@@ -15,11 +15,12 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spotter.evaluation import degradation, scenery
-from spotter.evaluation.aiming import aim, sway
-from spotter.evaluation.geometry import Floats, Image, Mapping, Sheet, Truth, Viewpoint, open_book, project
-from spotter.evaluation.paper import PIXEL_SIGMA, covers_frame, draw_sheet
-from spotter.evaluation.views import VIEWS, View, draw
+from spotter.core.arrays import Doubles, Image
+from spotter.evaluation.simulation import degradation, scenery
+from spotter.evaluation.simulation.aiming import aim, sway
+from spotter.evaluation.simulation.geometry import Mapping, Sheet, Truth, Viewpoint, open_book, project
+from spotter.evaluation.simulation.paper import PIXEL_SIGMA, covers_frame, draw_sheet
+from spotter.evaluation.simulation.views import VIEWS, View, draw
 
 __all__ = [
     "VIEWS",
@@ -47,13 +48,13 @@ class Shot:
     time: float = 0
 
     @property
-    def homography(self) -> Floats:
+    def homography(self) -> Doubles:
         return self.truths[0].homography
 
-    def to_frame(self, points: ArrayLike) -> Floats:
+    def to_frame(self, points: ArrayLike) -> Doubles:
         return self.truths[0].to_frame(points)
 
-    def to_page(self, points: ArrayLike) -> Floats:
+    def to_page(self, points: ArrayLike) -> Doubles:
         return self.truths[0].to_page(points)
 
     def error(self, mapping: Mapping) -> float:

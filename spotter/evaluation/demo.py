@@ -1,14 +1,20 @@
 """The camera clip of the sample document that `spotter demo` plays."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pypdfium2
 
-from spotter.evaluation.aiming import sway
 from spotter.evaluation.camera import Scene, Sheet, Shot, View, Viewpoint
+from spotter.evaluation.simulation.aiming import sway
 from spotter.sample import SAMPLE
+from streams.files import read_frames
+from streams.frame import Frame
+from streams.recording import Recording
+from streams.source import Source
+from streams.writer import VideoWriter
 
 FPS = 30
 _DPI = 170  # Of the pages: as close as the camera comes.
@@ -57,3 +63,20 @@ def _film(sheets: list[Sheet]) -> Iterator[Shot]:
     for time in np.arange(times[-1] * FPS) / FPS:
         now = viewpoint(time)
         yield scene.shot(now, smear=scene.smear(now, viewpoint(time + 1 / FPS), 1 / FPS), time=float(time))
+
+
+_QUALITY = 20  # x264's rate factor for the replay: small print stays readable.
+
+
+def demo_source(folder: Path, pace: bool, loop: bool) -> Source:
+    """Filming costs far more than decoding, so a loop keeps its first round in `folder` and replays that."""
+    shots, kept = demo_shots(), folder / "demo.mp4"
+
+    def film() -> Generator[Frame, None, None]:
+        with VideoWriter(kept, FPS, _QUALITY) as writer:
+            for index, shot in enumerate(shots):
+                if loop:
+                    writer.write(shot.image)
+                yield Frame.of(shot.image, index, shot.time, rate=FPS)
+
+    return Recording("demo", lambda: read_frames(kept) if kept.exists() else film(), pace, loop)

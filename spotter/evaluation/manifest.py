@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from spotter.core.arrays import Doubles
 from spotter.errors import Problems, SpotterError
-from spotter.evaluation.geometry import Floats
 from spotter.evaluation.names import Names, find_file
 from spotter.evaluation.regions import QUARTERS, SIXTHS, area, box, crosses_itself
 from spotter.evaluation.tables import read_table
-from spotter.recognition.spot import PageName
+from spotter.results import PageName
 
 _REQUIRED = "query", "document", "page"
 _KNOWN = {*_REQUIRED, "region", "homography", "frame", "frames", "first_frame", "last_frame"}
@@ -32,8 +32,8 @@ class Label:
     """None where the right answer is that there is no page."""
     first: int = 0
     last: float = math.inf
-    region: Floats | None = None
-    homography: Floats | None = None
+    region: Doubles | None = None
+    homography: Doubles | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,14 +120,14 @@ def _frames(row: Mapping[str, str]) -> tuple[int, float]:
     return span
 
 
-def _numbers(text: str) -> Floats:
+def _numbers(text: str) -> Doubles:
     try:
         return np.array(re.findall(r"[^\s,;\[\]()]+", text), float)
     except ValueError:
         raise ValueError(f"{text!r} is neither a list of numbers nor a part such as 'top left'") from None
 
 
-def _region(text: str, sixths: bool) -> Floats | None:
+def _region(text: str, sixths: bool) -> Doubles | None:
     if not text:
         return None
     if named := re.fullmatch(r"(top|middle|bottom)[\s_-]*(left|right)[\s_-]*(quarter|sixth)?", text.lower()):
@@ -147,7 +147,7 @@ def _region(text: str, sixths: bool) -> Floats | None:
     return polygon
 
 
-def read_homography(numbers: object) -> Floats:
+def read_homography(numbers: object) -> Doubles:
     matrix = np.asarray(numbers, float)
     if matrix.size != 9 or not np.isfinite(matrix).all() or np.linalg.matrix_rank(matrix.reshape(3, 3)) < 3:
         raise ValueError("a homography is nine numbers, by rows, that can be inverted")

@@ -11,20 +11,22 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from spotter.evaluation.foreign import Record, Records
+from spotter.evaluation.external_results import Record, Recorded
 from spotter.evaluation.manifest import Clip, Label
 from spotter.evaluation.options import Scoring
-from spotter.evaluation.pictures import failure_picture
 from spotter.evaluation.protocol import rotate
+from spotter.evaluation.report.pictures import failure_picture
 from spotter.evaluation.scoring import Answer, Claim, Expected, Score, Trial, expectations, judge
+from spotter.geometry.warp import Warp
 from spotter.library import Library
-from spotter.live.stills import STILLS
-from spotter.recognition.pose import Pose
 from spotter.recognition.search import locate, rank
-from spotter.recognition.spot import PageName
+from spotter.results import PageName
 from spotter.session import Spotter, warm_up
-from streams import Frame, StreamError, read_frames
+from spotter.stills import STILLS
 from streams.clock import DEFAULT_RATE
+from streams.errors import StreamError
+from streams.files import read_frames
+from streams.frame import Frame
 
 _RANK_EVERY = 10  # Ranking costs a whole search, so while following a clip it is done on a sample of frames.
 
@@ -43,7 +45,7 @@ class Task:
     clip: Clip
     library: Opening
     scoring: Scoring
-    records: Records | None = None
+    records: Recorded | None = None
     """Another system's answers."""
 
 
@@ -170,7 +172,7 @@ def _recogniser(task: Task, rotation: int) -> Callable[[Frame, bool], Answer]:
         ms = 1000 * (perf_counter() - start)
         claims = []
         for spot in spots:
-            pose = Pose(back @ spot.homography, spot.pose.bend)
+            pose = Warp(back @ spot.homography, spot.warp.displacement)
             name = PageName(spot.document, spot.page)
             claims.append(
                 Claim(name, spot.alternatives, spot.state == "held", pose.region(frame.size), pose.to_frame)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spotter.errors import UsageError
 from spotter.evaluation.protocol import FRAMES, ROTATIONS
-from spotter.recognition.settings import Settings
+from spotter.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from spotter.core.arrays import Doubles, Image
 from spotter.evaluation.camera import VIEWS, Scene, Sheet, Shot, aim
-from spotter.evaluation.geometry import Floats, Image, project
 from spotter.evaluation.regions import box, overlap
+from spotter.evaluation.simulation.geometry import project
 
 FRAMES = 15
 ROTATIONS = (0, 30, 60, 90, 180)
@@ -18,7 +19,7 @@ _BLANK = 0.004  # The share of ink below which a part of a page is not filmed: t
 _ROUNDING = 1e-9  # Exactly 60% is not over 60%, however the arithmetic falls.
 
 
-def region_is_right(spotted: Floats, true: Floats) -> bool:
+def region_is_right(spotted: Doubles, true: Doubles) -> bool:
     return overlap(spotted, true) > MIN_OVERLAP + _ROUNDING
 
 
@@ -26,7 +27,7 @@ def clip_is_right(right_frames: int, frames: int) -> bool:
     return 2 * right_frames > frames
 
 
-def rotate(frame: Image, degrees: float) -> tuple[Image, Floats]:
+def rotate(frame: Image, degrees: float) -> tuple[Image, Doubles]:
     """A grey frame turned anticlockwise with none of it lost, and the matrix back to the original pixels.
 
     Take the spotted region from `back @ homography` and the original size: the new corners show nothing.
@@ -43,14 +44,14 @@ def rotate(frame: Image, degrees: float) -> tuple[Image, Floats]:
     return np.asarray(turned), np.asarray(np.linalg.inv(turn), float)
 
 
-def has_ink(page: Image, part: Floats) -> bool:
+def has_ink(page: Image, part: Doubles) -> bool:
     (left, top), (right, bottom) = (part[[0, 2]] * page.shape[1::-1]).astype(int)
     pixels = page[top:bottom:2, left:right:2]
     return pixels.size > 0 and bool(np.mean(np.abs(pixels - np.median(pixels)) > 64) > _BLANK)
 
 
 def film_part(
-    page: Image, part: Floats, rng: np.random.Generator, frames: int = FRAMES, fps: float = 30
+    page: Image, part: Doubles, rng: np.random.Generator, frames: int = FRAMES, fps: float = 30
 ) -> Iterator[Shot]:
     """A document camera, fixed upright over one of `QUARTERS` or `SIXTHS`."""
     sheet = Sheet(page)

@@ -3,15 +3,15 @@
 import cv2
 import numpy as np
 
-from spotter.evaluation.geometry import Floats
-from spotter.recognition.pose import Pose
+from spotter.core.arrays import Doubles
+from spotter.geometry.warp import Warp
 
 
-def box(left: float, top: float, right: float, bottom: float) -> Floats:
+def box(left: float, top: float, right: float, bottom: float) -> Doubles:
     return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
 
 
-def _parts(rows: tuple[str, ...]) -> dict[str, Floats]:
+def _parts(rows: tuple[str, ...]) -> dict[str, Doubles]:
     return {
         f"{row} {side}": box(x / 2, y / len(rows), (x + 1) / 2, (y + 1) / len(rows))
         for y, row in enumerate(rows)
@@ -23,16 +23,16 @@ QUARTERS = _parts(("top", "bottom"))
 SIXTHS = _parts(("top", "middle", "bottom"))
 
 
-def _signed_area(polygon: Floats) -> float:
+def _signed_area(polygon: Doubles) -> float:
     (x, y), (next_x, next_y) = polygon.T, np.roll(polygon, -1, 0).T
     return float(x @ next_y - y @ next_x) / 2
 
 
-def area(polygon: Floats) -> float:
+def area(polygon: Doubles) -> float:
     return abs(_signed_area(polygon))
 
 
-def shared_area(spotted: Floats, true: Floats) -> float:
+def shared_area(spotted: Doubles, true: Doubles) -> float:
     """The true region may have any shape. A spotted one is a frame's shadow on a page, so it is convex."""
     if len(spotted) < 3:
         return 0
@@ -49,23 +49,23 @@ def shared_area(spotted: Floats, true: Floats) -> float:
     return area(true)
 
 
-def overlap(spotted: Floats, true: Floats) -> float:
+def overlap(spotted: Doubles, true: Doubles) -> float:
     """The share of the spotted region that lies in the true one."""
     return shared_area(spotted, true) / whole if (whole := area(spotted)) else 0
 
 
-def jaccard(spotted: Floats, true: Floats) -> float:
+def jaccard(spotted: Doubles, true: Doubles) -> float:
     shared = shared_area(spotted, true)
     return shared / (area(spotted) + area(true) - shared) if shared else 0
 
 
-def crosses_itself(polygon: Floats) -> bool:
+def crosses_itself(polygon: Doubles) -> bool:
     edges, offsets = np.roll(polygon, -1, 0) - polygon, polygon[None] - polygon[:, None]
     sides = edges[:, None, 0] * offsets[..., 1] - edges[:, None, 1] * offsets[..., 0]
     straddles = sides * np.roll(sides, -1, 1) < -1e-18
     return bool((straddles & straddles.T).any())
 
 
-def in_view(homography: Floats, size: tuple[int, int]) -> Floats:
+def in_view(homography: Doubles, size: tuple[int, int]) -> Doubles:
     """The polygon of a page that a frame shows. The homography may have either sign, as other tools' do."""
-    return max((Pose(sign * homography).region(size) for sign in (1, -1)), key=area)
+    return max((Warp(sign * homography).region(size) for sign in (1, -1)), key=area)

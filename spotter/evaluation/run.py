@@ -7,17 +7,17 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from spotter import __version__
+from spotter.core.outputs import Kind, check_outputs
+from spotter.core.workers import Pool
 from spotter.evaluation import journal
-from spotter.evaluation.foreign import read_results
+from spotter.evaluation.external_results import read_results
 from spotter.evaluation.manifest import Clip, list_problems, read_manifest
 from spotter.evaluation.measure import Opening, Outcome, Task, measure
 from spotter.evaluation.options import Running, Scoring
-from spotter.evaluation.report import render_report
+from spotter.evaluation.report.page import render_report
 from spotter.evaluation.summary import Summary, clip_row, summarise
 from spotter.evaluation.tables import write_table
 from spotter.library import Library
-from spotter.outputs import Kind, check_outputs
-from spotter.store.workers import Pool
 
 Progress = Callable[[int, int], None]
 """Called with the clips done and the clips in all."""

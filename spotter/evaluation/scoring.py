@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from spotter.evaluation.geometry import Floats, Mapping, project
+from spotter.core.arrays import Doubles
 from spotter.evaluation.manifest import Label
 from spotter.evaluation.protocol import clip_is_right, region_is_right
 from spotter.evaluation.regions import area, in_view, jaccard, overlap
-from spotter.recognition.spot import PageName
+from spotter.evaluation.simulation.geometry import Mapping, project
+from spotter.results import PageName
 
 Verdict = Literal["right", "missed", "wrong page", "wrong place", "ambiguous", "held over"]
 VERDICTS: dict[Verdict, str] = {
@@ -30,7 +31,7 @@ class Claim:
     name: PageName
     alternatives: Sequence[PageName] = ()
     held: bool = False
-    region: Floats | None = None
+    region: Doubles | None = None
     to_frame: Mapping | None = None
 
 
@@ -47,9 +48,9 @@ class Expected:
     """A page that a frame shows."""
 
     name: PageName
-    region: Floats | None
-    homography: Floats | None
-    shown: Floats | None = None
+    region: Doubles | None
+    homography: Doubles | None
+    shown: Doubles | None = None
     """The region that the homography gives, which is exact where `region` may be a whole quarter."""
 
 

@@ -12,21 +12,21 @@ import numpy as np
 import PIL.Image
 from PIL.PngImagePlugin import PngInfo
 
+from spotter.core.arrays import Doubles, Image
+from spotter.core.outputs import Kind, check_outputs
+from spotter.core.workers import Pool
 from spotter.errors import SpotterError, UsageError
-from spotter.evaluation.aiming import sway
 from spotter.evaluation.camera import VIEWS, Scene, Shot, Viewpoint, clip
-from spotter.evaluation.geometry import Floats, Image
 from spotter.evaluation.measure import Opening, open_library
 from spotter.evaluation.options import check_at_least
 from spotter.evaluation.protocol import film_part, has_ink
 from spotter.evaluation.regions import QUARTERS
 from spotter.evaluation.run import Progress, opening_of
+from spotter.evaluation.simulation.aiming import sway
+from spotter.evaluation.simulation.views import View
 from spotter.evaluation.tables import write_table
-from spotter.evaluation.views import View
 from spotter.library import Library
-from spotter.outputs import Kind, check_outputs
-from spotter.recognition.spot import PageName
-from spotter.store.workers import Pool
+from spotter.results import PageName
 from streams.writer import VideoWriter, has_comment
 
 FPS = 30
@@ -84,17 +84,10 @@ def simulate(
     if not names:
         raise SpotterError(f"{library.path}: has no page with enough ink to film")
     opening, suffix = opening_of(library, None), "mp4" if frames > 1 else "png"
-    takes = [
-        _Take(
-            opening,
-            name,
-            view,
-            frames,
-            (seed, n),
-            folder.absolute() / "clips" / f"{n + 1:04}-{view}.{suffix}",
-        )
-        for n, name, view in zip(range(clips), cycle(names), cycle(views))
-    ]
+    takes = []
+    for n, name, view in zip(range(clips), cycle(names), cycle(views)):
+        path = folder.absolute() / "clips" / f"{n + 1:04}-{view}.{suffix}"
+        takes.append(_Take(opening, name, view, frames, (seed, n), path))
     outputs = [(manifest, _MANIFEST), *((take.path, _CLIP) for take in takes)]
     check_outputs(outputs, (), overwrite, new_folders=True)
     (folder / "clips").mkdir(parents=True, exist_ok=True)
@@ -170,5 +163,5 @@ def _truth(take: _Take, shot: Shot, part: str) -> dict[str, object]:
     return {**take.name._asdict(), "region": part, "homography": _listed(truth.homography)}
 
 
-def _listed(numbers: Floats) -> str:
+def _listed(numbers: Doubles) -> str:
     return json.dumps(numbers.round(7).tolist())

@@ -6,9 +6,9 @@ from importlib import resources
 import numpy as np
 from numpy.typing import NDArray
 
+from spotter.core.arrays import Bits, Integers, Singles
+from spotter.core.jit import int64, kernel
 from spotter.features.cells import FAMILIES, TRAITS, VALUES
-from spotter.features.kernel import int64, kernel
-from spotter.features.keypoints import Singles
 from spotter.features.method import Arrays
 
 KEY_BITS = 24
@@ -18,7 +18,6 @@ COMPONENTS = 24
 CHOSEN = 2 + KEY_BITS + SIGNATURE_BITS
 """The components in use. The first two orient the cell: u and v are negated until both are positive."""
 
-Words = NDArray[np.uint64]
 
 # Which of the six least certain decisions each probe reverses, likeliest first: the nth costs about n + 1.
 _PROBES = np.array(sorted(range(64), key=lambda mask: sum(n + 1.1 for n in range(6) if mask >> n & 1)))
@@ -29,8 +28,8 @@ MOST_PROBES = len(_PROBES)
 class Probes:
     """(n, probes) codes to look up; the first of each row is the cell's own."""
 
-    keys: NDArray[np.int64]
-    signatures: Words
+    keys: Integers
+    signatures: Bits
     turns: NDArray[np.uint8]
     """Bit 0 says that u was negated, bit 1 that v was."""
     margins: Singles
@@ -73,32 +72,16 @@ class Projection:
         )
         places = self.chosen // COMPONENTS * (n * COMPONENTS) + self.chosen % COMPONENTS
         projected = np.matmul(values, self.weights).reshape(-1)
-        _encode(
-            projected,
-            places,
-            self._flips,
-            _PROBES,
-            key_bits,
-            out.keys,
-            out.signatures,
-            out.turns,
-            out.margins,
-        )
+        results = out.keys, out.signatures, out.turns, out.margins
+        _encode(projected, places, self._flips, _PROBES, key_bits, *results)
         return out
 
 
 @kernel
 def _encode(
-    projected: Singles,
-    places: NDArray[np.int64],
-    flips: NDArray[np.int64],
-    reversals: NDArray[np.int64],
-    key_bits: int,
-    keys: NDArray[np.int64],
-    signatures: Words,
-    turns: NDArray[np.uint8],
-    margins: Singles,
-) -> None:
+    projected: Singles, places: Integers, flips: Integers, reversals: Integers, key_bits: int, keys: Integers,
+    signatures: Bits, turns: NDArray[np.uint8], margins: Singles,
+) -> None:  # fmt: skip
     parts, sizes = np.empty(CHOSEN, np.float32), np.empty(CHOSEN, np.float32)
     as_integers = sizes.view(np.int32)
     for i in range(len(keys)):

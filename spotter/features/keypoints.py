@@ -1,18 +1,23 @@
-"""Gaussian-blur keypoints: the centres of dark blobs, which survive defocus and shadow."""
+"""Difference-of-Gaussians keypoints: the centres of dark blobs, which survive defocus and shadow."""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spotter.features.kernel import helper, kernel
-from spotter.features.pyramid import Gray, frozen
+from spotter.core.arrays import Gray, Records, Singles, frozen
+from spotter.core.jit import helper, kernel
 
-Singles = NDArray[np.float32]
 
-NARROW_SIGMA = 1.5
-WIDE_SIGMA = 2.25  # Applied on top of the narrow blur.
-DARK = 16  # Added to the divisor, so that noise in black areas makes no keypoints.
-THRESHOLD = 0.008
-_BORDER = 2  # A maximum nearer the edge than this is made by the edge.
+class KeypointThresholds(NamedTuple):
+    narrow_sigma: float = 1.5  # Of the first blur, in pixels.
+    wide_sigma: float = 2.25  # Of the second, which is applied on top of the first.
+    dark: int = 16  # Added to the divisor, so that noise in black areas makes no keypoints.
+    least_response: float = 0.008  # Of a keypoint.
+    border: int = 2  # Pixels. A maximum nearer the edge than this is made by the edge.
+
+
+KEYPOINTS = KeypointThresholds()
+
 _RING = 16  # Rows of the narrow blur kept at a time, so that the whole pipeline stays in cache.
 
 
@@ -21,32 +26,27 @@ def _taps(sigma: float, radius: int) -> tuple[np.float32, ...]:
     return tuple(np.float32(weight) for weight in (weights / weights.sum())[radius:])
 
 
-_NARROW, _WIDE = _taps(NARROW_SIGMA, 4), _taps(WIDE_SIGMA, 5)
+_NARROW, _WIDE = _taps(KEYPOINTS.narrow_sigma, 4), _taps(KEYPOINTS.wide_sigma, 5)
+
+
+KEYPOINT = np.dtype([("position", "f4", 2), ("strength", "f4"), ("sharpness", "f4")])
+"""Sharpness is the peak's least curvature: a maximum on a ridge has little, and slides along it."""
 
 
 def blob_response(image: Gray) -> Singles:
-    """(wide - narrow) / (wide + DARK) for two blurs: positive on ink, whatever the light."""
+    """(wide - narrow) / (wide + KEYPOINTS.dark) for two blurs: positive on ink, whatever the light."""
     response = np.empty(image.shape, np.float32)
     _respond(frozen(image), response)
     return response
 
 
-def find_keypoints(response: Singles, most: int, threshold: float = THRESHOLD) -> Singles:
-    """The strongest `most` maxima, by rows, as (x, y, strength, sharpness) at sub-pixel positions.
-
-    Sharpness is the peak's least curvature: a maximum on a ridge has little, and slides along it.
-    """
-    found = np.empty((response.size // 4 + 1, 4), np.float32)
-    found = found[: _maxima(response, np.float32(threshold), found)]
+def find_keypoints(response: Singles, most: int) -> Records:
+    """The strongest `most` maxima, by rows, at sub-pixel positions."""
+    found = np.empty(response.size // 4 + 1, KEYPOINT)
+    found = found[: _maxima(response, np.float32(KEYPOINTS.least_response), found)]
     if len(found) > most:
-        found = found[np.sort(np.argpartition(-found[:, 2], most)[:most])]
+        found = found.take(np.sort(np.argpartition(-found["strength"], most)[:most]))
     return found
-
-
-@helper
-def last_place(pixels: int) -> np.float32:
-    """The largest coordinate that has a pixel on both sides, with room for rounding."""
-    return np.float32((pixels - 1) * 0.999999 - 0.01)
 
 
 @helper
@@ -66,12 +66,8 @@ def _respond(image: Gray, response: Singles) -> None:
     w0, w1, w2, w3, w4, w5 = _WIDE
     for y in range(height + 5):
         if y < height:
-            a, b, c, d = (
-                image[max(y - 4, 0)],
-                image[max(y - 3, 0)],
-                image[max(y - 2, 0)],
-                image[max(y - 1, 0)],
-            )
+            a, b, c = image[max(y - 4, 0)], image[max(y - 3, 0)], image[max(y - 2, 0)]
+            d = image[max(y - 1, 0)]
             e, f, g = image[y], image[min(y + 1, last)], image[min(y + 2, last)]
             h, i = image[min(y + 3, last)], image[min(y + 4, last)]
             for x in range(width):
@@ -113,21 +109,18 @@ def _respond(image: Gray, response: Singles) -> None:
                 + w4 * (row[x + 1] + row[x + 9])
                 + w5 * (row[x] + row[x + 10])
             )
-            out[x] = (wide - middle[x]) / (wide + np.float32(DARK))
+            out[x] = (wide - middle[x]) / (wide + np.float32(KEYPOINTS.dark))
 
 
 @kernel
-def _maxima(response: Singles, threshold: np.float32, found: Singles) -> int:
+def _maxima(response: Singles, threshold: np.float32, found: Records) -> int:
     height, width = response.shape
-    span = max(width - 2 * _BORDER, 0)
+    span = max(width - 2 * KEYPOINTS.border, 0)
     flags = np.zeros(span + 8, np.uint8)
     count = 0
-    for y in range(_BORDER, height - _BORDER):
-        up, row, down = (
-            response[y - 1, _BORDER - 1 :],
-            response[y, _BORDER - 1 :],
-            response[y + 1, _BORDER - 1 :],
-        )
+    for y in range(KEYPOINTS.border, height - KEYPOINTS.border):
+        up, row = response[y - 1, KEYPOINTS.border - 1 :], response[y, KEYPOINTS.border - 1 :]
+        down = response[y + 1, KEYPOINTS.border - 1 :]
         # Flags first and without branches, so that this loop runs on vectors. Ties go to the later pixel.
         any_peak = False
         for x in range(span):
@@ -151,7 +144,9 @@ def _maxima(response: Singles, threshold: np.float32, found: Singles) -> int:
             # A slanted ridge has false maxima on the pixel grid, whose true peak lies elsewhere.
             if abs(shift_x) > 1 or abs(shift_y) > 1:
                 continue
-            found[count, 0], found[count, 1], found[count, 2] = x + _BORDER + shift_x, y + shift_y, value
-            found[count, 3] = 0.5 * (xx + yy) - np.sqrt(0.25 * (xx - yy) ** 2 + xy * xy)
+            point = found[count]
+            point.position[0], point.position[1] = x + KEYPOINTS.border + shift_x, y + shift_y
+            point.strength = value
+            point.sharpness = 0.5 * (xx + yy) - np.sqrt(0.25 * (xx - yy) ** 2 + xy * xy)
             count += 1
     return count

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from spotter.features.pyramid import Gray, Pyramid
+from spotter.core.arrays import Gray
+from spotter.features.pyramid import Pyramid
 
 _SMALLEST_PAGE = 10_000  # Pixels of a page's coarsest level: an ordinary page about 150 px long.
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from spotter.features.pyramid import Gray, Pyramid
+from spotter.core.arrays import Gray, Integers, Singles
+from spotter.features.pyramid import Pyramid
+from spotter.imaging.resolution import INK_DPI
 
 Arrays = Mapping[str, NDArray[Any]]
 """Named arrays of plain numbers: all that a method may keep in a library."""
@@ -24,7 +25,7 @@ class Part:
     """A stored table, and what its pages are called outside it."""
 
     table: Arrays
-    pages: NDArray[np.int64]
+    pages: Integers
     """For each of the table's pages, its number outside, or -1 once it has been removed."""
 
 
@@ -32,14 +33,14 @@ class Part:
 class Matches:
     """Places in a frame that look like places on pages, one a row."""
 
-    pages: NDArray[np.int64]
-    on_page: NDArray[np.float32]
+    pages: Integers
+    on_page: Singles
     """(n, 2) page fractions."""
-    in_frame: NDArray[np.float32]
+    in_frame: Singles
     """(n, 2) pixels of the whole frame."""
-    weights: NDArray[np.float32]
+    weights: Singles
     """What each match adds to its page's vote; 1 is an ordinary match."""
-    axes: NDArray[np.float32] | None = None
+    axes: Singles | None = None
     """(n, 2, 2) derivative of frame pixels by page fractions. With it, only matches that agree with a
     neighbour vote. Without it, pages are ranked by the sum of their weights."""
 
@@ -70,12 +71,19 @@ class Method(Protocol):
     library kept of `model` below. `options` are plain JSON values, kept in the library too.
     """
 
+    dpi: int = INK_DPI
+    """At least how finely pages are drawn for `describe`."""
+    wants_ink: bool = False
+    """Whether `describe` is given the page's ink rather than the page as read."""
+    options: Mapping[str, Any] = {}
+    """Every option's value. If it is empty, the library keeps those that were given."""
+
     @property
     def model(self) -> Arrays:
         """Fitted parameters, kept in each library so that refitting never breaks one."""
 
     def describe(self, page: Gray) -> Arrays:
-        """One page's features as columns of equal length. `page` is as read, at 105 dpi or more."""
+        """One page's features as columns of equal length."""
 
     def pack(self, pages: Sequence[Arrays]) -> Arrays:
         """Make a table of described pages, numbered from 0 in the order given."""

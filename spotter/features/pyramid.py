@@ -1,22 +1,11 @@
 """A grey image and its halvings, made on demand."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from spotter.features.kernel import kernel
-
-Gray = NDArray[np.uint8]
+from spotter.core.arrays import Gray, frozen
+from spotter.core.jit import kernel
 
 _LARGE = 6_000_000  # Pixels. A lens blurs a frame this large enough for it to be quartered in one step.
-
-
-def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """A contiguous read-only view. Decoders and memory maps give such arrays, and kernels compile once."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
 
 
 class Pyramid:
@@ -25,6 +14,7 @@ class Pyramid:
     def __init__(self, image: Gray) -> None:
         self.image: Gray = frozen(image)
         self.height, self.width = image.shape
+        self.size = self.width, self.height
         self._levels = {0: self.image}
 
     def level(self, n: int) -> Gray:

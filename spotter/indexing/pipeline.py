@@ -10,14 +10,14 @@ from functools import partial
 from itertools import starmap
 from typing import Literal
 
+from spotter.core.workers import Pool
+from spotter.documents.discovery import Source
 from spotter.errors import SpotterError
 from spotter.indexing.naming import dated_name, is_same_place, under_known_names
-from spotter.indexing.preparing import Chunk, Job, prepare, survey
+from spotter.indexing.preparing import Chunk, Job, list_pages, prepare
 from spotter.store.catalogue import Document
+from spotter.store.method_spec import MethodSpec
 from spotter.store.notes import Notes
-from spotter.store.recipe import Recipe
-from spotter.store.sources import Source
-from spotter.store.workers import Pool
 from spotter.store.writer import Writer
 
 _CHUNK_PAGES = 8  # Enough to hide the cost of a task, and few enough to share one PDF among all cores.
@@ -51,10 +51,10 @@ class Progress:
 
 class Indexing:
     def __init__(
-        self, writer: Writer, notes: Notes, recipe: Recipe, ocr: str | None, replacing: bool
+        self, writer: Writer, notes: Notes, spec: MethodSpec, ocr: str | None, replacing: bool
     ) -> None:
         self._notes = notes
-        self._writer, self._recipe, self._ocr, self._replacing = writer, recipe, ocr, replacing
+        self._writer, self._spec, self._ocr, self._replacing = writer, spec, ocr, replacing
         self._waiting: list[Outcome] = []
         self._since = 0.0
         self._settled: int | None = None
@@ -66,8 +66,8 @@ class Indexing:
 
     def run(self, sources: Iterable[Source], pool: Pool) -> Iterator[Outcome | Progress]:
         sources = under_known_names(sources, self._writer.catalogue)
-        jobs = pool.map(survey, starmap(self._plan, enumerate(sources)))
-        for chunk in pool.map(partial(prepare, self._recipe, self._ocr), self._chunks(jobs)):
+        jobs = pool.map(list_pages, starmap(self._plan, enumerate(sources)))
+        for chunk in pool.map(partial(prepare, self._spec, self._ocr), self._chunks(jobs)):
             job = chunk.job
             share = (chunk.stop - chunk.start) / len(job.pages) if job.pages else 1
             yield Progress(len(chunk.pages), job.source.size * share)
@@ -105,7 +105,8 @@ class Indexing:
         name, catalogue = outcome.document, self._writer.catalogue
         with _despite_notes():
             if self._notes.of(name) and (document := catalogue.document(name)):
-                from spotter.indexing.relocation import Version, relocate_notes
+                from spotter.indexing.relocation import relocate_notes
+                from spotter.indexing.revision import Version
 
                 lost = relocate_notes(self._notes, Version(catalogue, document))
                 if lost and outcome.status != "unchanged":
@@ -197,7 +198,8 @@ class Indexing:
 def remove_document(writer: Writer, notes: Notes, document: Document) -> None:
     with _despite_notes():
         if notes.of(document.name):
-            from spotter.indexing.relocation import Version, anchor_notes
+            from spotter.indexing.relocation import anchor_notes
+            from spotter.indexing.revision import Version
 
             anchor_notes(notes, Version(writer.catalogue, document))
     writer.remove_document(document)

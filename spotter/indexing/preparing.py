@@ -4,15 +4,16 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from spotter.features.ink import INK_PIXELS, MAX_INK_PIXELS, fit_ink, pack_ink
+from spotter.documents.discovery import Source
+from spotter.documents.ocr import with_recognised_words
+from spotter.documents.page import RenderedPage, Resolution, Unreadable
+from spotter.documents.reader import Reader, content_hash
 from spotter.features.method import Method
-from spotter.store.ocr import with_recognised_words
-from spotter.store.recipe import Recipe
-from spotter.store.sheet import Resolution, Sheet, Unreadable
-from spotter.store.sources import Reader, Source, content_hash
+from spotter.imaging.codec import pack_ink
+from spotter.imaging.resolution import INK_PIXELS, MAX_INK_PIXELS, fit_ink
+from spotter.store.method_spec import MethodSpec
 from spotter.store.writer import PreparedPage
 
-_DPI = 105  # Where body text is still legible. A method may ask for more.
 _FEWEST_FEATURES = 20  # With fewer, no view of the page gathers enough votes.
 
 
@@ -41,7 +42,7 @@ class Chunk:
     error: str | None = None
 
 
-def survey(job: Job) -> Job:
+def list_pages(job: Job) -> Job:
     if job.error or job.sha256:
         return job
     try:
@@ -49,7 +50,7 @@ def survey(job: Job) -> Job:
         if job.sha256 == job.known:
             return job
         reader = Reader.of(job.source.path)
-        if not (pages := reader.survey()):
+        if not (pages := reader.list_pages()):
             raise Unreadable("it has no pages")
         return replace(job, reader=reader, pages=pages)
     except Exception as error:
@@ -65,9 +66,9 @@ def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
-def prepare(recipe: Recipe, ocr: str | None, chunk: Chunk) -> Chunk:
-    job, method, pages = chunk.job, recipe.for_thread(), []
-    resolution = Resolution(getattr(method, "dpi", _DPI), INK_PIXELS, MAX_INK_PIXELS)
+def prepare(spec: MethodSpec, ocr: str | None, chunk: Chunk) -> Chunk:
+    job, method, pages = chunk.job, spec.for_thread(), []
+    resolution = Resolution(method.dpi, INK_PIXELS, MAX_INK_PIXELS)
     for number in range(chunk.start, chunk.stop):
         assert job.reader
         try:
@@ -78,19 +79,19 @@ def prepare(recipe: Recipe, ocr: str | None, chunk: Chunk) -> Chunk:
     return replace(chunk, pages=pages)
 
 
-def _prepare_page(sheet: Sheet, method: Method, ocr: str | None) -> PreparedPage:
-    ink = fit_ink(sheet.gray)
+def _prepare_page(rendered: RenderedPage, method: Method, ocr: str | None) -> PreparedPage:
+    ink = fit_ink(rendered.gray)
     packed = pack_ink(ink)
-    features = method.describe(ink if getattr(method, "wants_ink", False) else sheet.gray)
+    features = method.describe(ink if method.wants_ink else rendered.gray)
     return PreparedPage(
         features=features,
         ink=packed,
-        colour=sheet.colour,
-        words=with_recognised_words(sheet, ocr) if ocr else sheet.words,
+        colour=rendered.colour,
+        words=with_recognised_words(rendered, ocr) if ocr else rendered.words,
         size=(ink.shape[1], ink.shape[0]),
-        mm=(round(sheet.mm[0], 2), round(sheet.mm[1], 2)) if sheet.mm else None,
-        label=sheet.label,
+        mm=(round(rendered.mm[0], 2), round(rendered.mm[1], 2)) if rendered.mm else None,
+        label=rendered.label,
         bare=max(map(len, features.values()), default=0) < _FEWEST_FEATURES,
         digest=int.from_bytes(hashlib.sha1(packed, usedforsecurity=False).digest()[:8]) >> 1,
-        scanned=sheet.scanned,
+        scanned=rendered.scanned,
     )

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spotter.features.ink import unpack_ink
+from spotter.core.arrays import Box
+from spotter.documents.words import Word, join
+from spotter.imaging.codec import unpack_ink
 from spotter.indexing.revision import FEWEST_LETTERS, Text, Version
 from spotter.store.notes import Anchor, Note, Notes
-from spotter.store.words import Box, Word, join
 
 _LEAD = 8  # Letters of context, on one side or the other, with which a short quote is searched for.
 _QUOTED = 200  # Characters that a lost note shows of what it was written on.

@@ -8,16 +8,16 @@ from itertools import accumulate
 
 import numpy as np
 
+from spotter.core.arrays import Gray
+from spotter.documents.words import Word
 from spotter.features.default import Cells
 from spotter.features.method import MAX_TABLE_PAGES, Index, Part
-from spotter.features.pyramid import Gray
 from spotter.recognition.search import locate
-from spotter.recognition.settings import Settings
-from spotter.recognition.spot import Spot
+from spotter.results import Spot
+from spotter.settings import Settings
 from spotter.store.catalogue import Catalogue, Document
 from spotter.store.pages import page_info, page_words
 from spotter.store.snapshot import read_ink
-from spotter.store.words import Word
 
 FEWEST_LETTERS = 32
 """Fewer in a row may be any page's: a running head, or a common phrase."""

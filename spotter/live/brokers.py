@@ -1,6 +1,5 @@
-"""The `--mqtt` flag of any command. Light to import, so that `--help` is quick."""
+"""The broker that `--mqtt` names. Light to import, so that `--help` is quick."""
 
-import argparse
 import logging
 import re
 from collections.abc import AsyncIterator
@@ -15,18 +14,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PREFIX = "spotter"
-_ENVIRONMENT = "SPOTTER_MQTT"
+MQTT_VARIABLES = "SPOTTER_MQTT"
 _EMBEDDED = re.compile(r"embedded(?::([0-9]+))?")
-
-
-def add_broker_flags(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument(
-        "--mqtt",
-        metavar="URL",
-        help="mqtt[s]://[user:password@]host[:port][/prefix], or embedded[:PORT]; "
-        f"also reads ${_ENVIRONMENT}_USER and ${_ENVIRONMENT}_PASSWORD",
-    )
-    parser.add_argument("--mqtt-ca", metavar="FILE", help="trust this PEM certificate authority for mqtts")
 
 
 @asynccontextmanager
@@ -46,7 +35,7 @@ async def broker_address(url: str) -> AsyncIterator["BrokerAddress"]:
             yield address
         return
     try:
-        address = BrokerAddress.parse(url, _PREFIX, _ENVIRONMENT)
+        address = BrokerAddress.parse(url, _PREFIX, MQTT_VARIABLES)
     except ValueError as error:
         raise UsageError(f"--mqtt: {error}") from None
     yield address

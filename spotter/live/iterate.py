@@ -9,12 +9,14 @@ from functools import partial
 from spotter.errors import SpotterError
 from spotter.library import Library
 from spotter.live.sink import Seen, Sink
-from spotter.live.stills import STILLS
 from spotter.live.watcher import Watcher
-from spotter.recognition.settings import Settings
-from spotter.recognition.spot import Result
+from spotter.results import Result
 from spotter.session import Spotter, warm_up
-from streams import Source, StreamError, open_source
+from spotter.settings import Settings
+from spotter.stills import STILLS
+from streams.errors import StreamError
+from streams.opening import open_source
+from streams.source import Source
 
 _AHEAD = 8  # Results that a file may be ahead of the caller.
 

@@ -1,15 +1,16 @@
 """What an output of `watch` is told, and when."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from spotter.live.feed import Feed
-from spotter.recognition.spot import Result
+from spotter.results import Result
 from streams.frame import Frame
 
 if TYPE_CHECKING:
-    from spotter.live.watcher import Watcher
+    from streams.broker import Connection
 
 Record = dict[str, Any]
 Enricher = Callable[[Result], Record]
@@ -26,10 +27,24 @@ class Seen:
     record: Record
 
 
+class Watch(Protocol):
+    """What a sink may ask of the watcher that feeds it."""
+
+    feeds: list[Feed]
+    broker: "Connection | None"
+    stopping: asyncio.Event
+
+    def stats(self) -> dict[str, Any]: ...
+
+    def fail(self, error: Exception) -> None: ...
+
+    def stop(self) -> None: ...
+
+
 class Sink:
     """Override what you need. Everything but `process` and `finish` is called on the event loop."""
 
-    async def open(self, watcher: "Watcher") -> None:
+    async def open(self, watcher: Watch) -> None:
         """Before any source is read. Raising stops the watch."""
 
     async def ready(self) -> None:

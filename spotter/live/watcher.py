@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from spotter.errors import SpotterError
 from spotter.live.feed import Feed, Status, name_for, unique_name
 from spotter.live.sink import Enricher, Seen, Sink
-from spotter.recognition.spot import Result, Spot
+from spotter.results import Result, Spot
 from streams.frame import Frame, Pixels
 from streams.source import Gap, Source
 from streams.threads import in_daemon

@@ -1,11 +1,11 @@
 """Published methods and peers, found by name. None is imported until it is asked for."""
 
-import difflib
 import os
 import sys
 from importlib import import_module
 from typing import Any
 
+from spotter.core.wording import did_you_mean
 from spotter.errors import UsageError
 
 METHODS = {
@@ -21,16 +21,16 @@ METHODS = {
     "llah-affine": "spotter.methods.geometric:LlahAffine",
     "llah-cross-ratio": "spotter.methods.geometric:LlahCrossRatio",
     "layers": "spotter.methods.layers:Layers",
-    "sift": "spotter.methods.peers:Sift",
-    "sift-trees": "spotter.methods.peers:SiftTrees",
-    "sift-hash": "spotter.methods.peers:SiftHash",
-    "mser": "spotter.methods.peers:Mser",
-    "orb": "spotter.methods.peers:Orb",
-    "lisc": "spotter.methods.lisc:Lisc",
-    "fusion": "spotter.methods.fusion:Fusion",
-    "contour": "spotter.methods.fusion:Contour",
-    "zigzag": "spotter.methods.fusion:Zigzag",
-    "hc-esift": "spotter.methods.hc_esift:HcEsift",
+    "sift": "spotter.methods.baselines:Sift",
+    "sift-trees": "spotter.methods.baselines:SiftTrees",
+    "sift-hash": "spotter.methods.baselines:SiftHash",
+    "mser": "spotter.methods.baselines:Mser",
+    "orb": "spotter.methods.baselines:Orb",
+    "lisc": "spotter.methods.lisc.method:Lisc",
+    "fusion": "spotter.methods.fusion.method:Fusion",
+    "contour": "spotter.methods.fusion.method:Contour",
+    "zigzag": "spotter.methods.fusion.method:Zigzag",
+    "hc-esift": "spotter.methods.hc_esift.method:HcEsift",
 }
 """Where each method that comes with spotter lives."""
 
@@ -47,8 +47,7 @@ def load(name: str) -> Any:
         return getattr(import_module(module), attribute)
     module, _, attribute = name.partition(":")
     if not all(word.isidentifier() for word in (*module.split("."), attribute)):
-        close = difflib.get_close_matches(name.lower(), METHODS, 1)
-        hint = f" (did you mean {close[0]}?)" if close else ""
+        hint = did_you_mean(name, METHODS, 0.6)
         raise UsageError(f"unknown method {name!r}{hint}: choose from {', '.join(METHODS)}, or module:Class")
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())  # Last, so that a stray file there cannot shadow a dependency.

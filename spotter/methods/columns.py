@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from spotter.features.method import Allocate, Arrays, Part
+from spotter.features.method import Allocate, Arrays, Method, Part
 from spotter.methods.options import Configurable
 
 
 class Columns(Configurable):
     """All of a method but `describe` and `open`, which builds its search structure from `join(parts)`."""
+
+    dpi, wants_ink = Method.dpi, Method.wants_ink
 
     def __init__(self, model: Arrays | None = None, /, **options: Any) -> None:
         super().__init__(**options)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from spotter.core.arrays import Gray
 from spotter.features.method import Arrays
-from spotter.features.pyramid import Gray
 from spotter.methods.composed import Composed, Features, Lookup
 from spotter.methods.options import option
 from spotter.methods.parts import components, detectors, quadrangles

@@ -7,14 +7,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from spotter.core.arrays import Gray, Integers
 from spotter.features.method import Arrays
-from spotter.features.pyramid import Gray
-from spotter.methods.composed import Features, Lookup, Rows, Search, column, rescaled, resized
+from spotter.imaging.resize import rescaled, scaled
+from spotter.methods.base import column
+from spotter.methods.baselines import SiftHash
+from spotter.methods.composed import Features, Lookup, Search
 from spotter.methods.options import option
 from spotter.methods.parts import appearance, components
 from spotter.methods.parts.arrangements import Arrangements
 from spotter.methods.parts.hashing import HashTable
-from spotter.methods.peers import SiftHash
 
 _GRAPHICS_SCALE = 0.5
 _REACH = np.ones((13, 13), np.uint8)  # Blobs lie beside a drawing's lines as often as on them.
@@ -45,12 +47,12 @@ class Layers(SiftHash):
     def _graphics(self, image: Gray, ink: components.Components) -> Features:
         if not ink.graphic.any():
             return appearance.sift_at(image, [])
-        small = resized(image, _GRAPHICS_SCALE)
-        mask = np.asarray(cv2.dilate(resized(ink.mask(ink.graphic), _GRAPHICS_SCALE), _REACH), np.uint8)
+        small = scaled(image, _GRAPHICS_SCALE)
+        mask = np.asarray(cv2.dilate(scaled(ink.mask(ink.graphic), _GRAPHICS_SCALE), _REACH), np.uint8)
         x, y, width, height = cv2.boundingRect(mask)
         left, top = max(x - _MARGIN, 0), max(y - _MARGIN, 0)
         box = np.s_[top : y + height + _MARGIN, left : x + width + _MARGIN]
-        found = appearance.sift(small[box], self.page_features * self.sheets(image), mask[box])
+        found = appearance.sift(small[box], self.page_features * self.page_areas(image), mask[box])
         return Features(
             rescaled(found.points + np.array([left, top], np.float32), small, image), found.vectors
         )
@@ -82,7 +84,7 @@ class _Layered:
                 own = {name: values[rows] for name, values in table.items()}
                 layers.append((graphic, field, rows, lookup.build(own)))
 
-        def search(vectors: NDArray[Any]) -> tuple[Rows, Rows]:
+        def search(vectors: NDArray[Any]) -> tuple[Integers, Integers]:
             pairs = [np.zeros((2, 0), np.int64)]
             for graphic, field, rows, find in layers:
                 if len(own := np.flatnonzero(vectors["graphic"] == graphic)):

@@ -1,15 +1,13 @@
 """A method's options: declared as class attributes, and checked when it is made."""
 
-import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
+from spotter.core.wording import did_you_mean, typed
 from spotter.errors import UsageError
 
 T = TypeVar("T", bool, int, float, str)
-
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 @dataclass(frozen=True)
@@ -19,8 +17,7 @@ class _Option:
 
     def check(self, name: str, value: Any) -> Any:
         kind = type(self.default)
-        if type(value) is not kind and not (kind is float and type(value) is int):
-            raise UsageError(f"the method option {name} is {value!r}, but must be {_KINDS[kind]}")
+        typed(f"the method option {name}", value, kind)
         if kind is str and self.allowed and value not in self.allowed:
             raise UsageError(f"the method option {name} is {value!r}{_choices(value, self.allowed)}")
         if kind is not str and self.allowed and not self.allowed[0] <= value <= self.allowed[1]:
@@ -59,6 +56,5 @@ class Configurable:
 
 def _choices(word: str, valid: Iterable[str]) -> str:
     names = list(valid)
-    close = difflib.get_close_matches(word.lower(), names, 1, cutoff=0.4)
-    hint = f" (did you mean {close[0]}?)" if close else ""
+    hint = did_you_mean(word, names, 0.4)
     return f"{hint}: choose from {', '.join(names)}" if names else ": this method has none"

@@ -10,22 +10,21 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from spotter.core.arrays import Box, Gray, Integers
 from spotter.errors import SpotterError, UsageError
-from spotter.features.pyramid import Gray
-from spotter.patterns.hit import METHODS, Box, Hit, Place
+from spotter.patterns.feature_cache import Columns, FeatureCache, Progress, Shard
+from spotter.patterns.hit import METHODS, Hit, Place
 from spotter.patterns.layers import cut_out
 from spotter.patterns.pattern import Pattern
-from spotter.patterns.shelf import Columns, Progress, Segment, Shelf
-from spotter.recognition.pages import Pages
+from spotter.verification.pages import Pages
 
 _NO_INK = np.full((8, 8), 255, np.uint8)
 
 
 class Snapshot(Pages, Protocol):
-    def ids(self) -> NDArray[np.int64]: ...
+    def ids(self) -> Integers: ...
 
     def find(self, document: str, page: int) -> int | None: ...
 
@@ -41,7 +40,7 @@ class _Method(Protocol):
     def describe(self, ink: Gray) -> Columns: ...
 
     def search(
-        self, pattern: Pattern, segments: Sequence[Segment], ink: Callable[[int], Gray]
+        self, pattern: Pattern, shards: Sequence[Shard], ink: Callable[[int], Gray]
     ) -> list[Place]: ...
 
 
@@ -54,12 +53,12 @@ class Finder:
     def __init__(self, folder: Path | None, method: str = "exact") -> None:
         self._method = _load(method)
         layout = self._method.describe(_NO_INK)
-        self._shelf = Shelf(folder, method, self._method.version, layout, self._method.order)
+        self._cache = FeatureCache(folder, method, self._method.version, layout, self._method.order)
         self._threads = ThreadpoolController()
         self._lock = threading.Lock()
         self._snapshot: Snapshot | None = None
         self._pages: dict[int, list[int]] = {}
-        self._segments: list[Segment] = []
+        self._shards: list[Shard] = []
 
     def find(
         self, snapshot: Snapshot, pattern: Gray, *, limit: int | None = None, progress: Progress | None = None
@@ -73,11 +72,11 @@ class Finder:
             ink = partial(self._ink, snapshot)
             if snapshot is not self._snapshot:
                 self._snapshot, self._pages = None, _by_digest(snapshot)
-                self._segments = self._shelf.segments(
+                self._shards = self._cache.shards(
                     self._pages, lambda digest: self._method.describe(ink(digest)), progress
                 )
                 self._snapshot = snapshot
-            places = self._method.search(sought, self._segments, ink)
+            places = self._method.search(sought, self._shards, ink)
             hits = [
                 Hit(*name, place.score, place.box, place.angle)
                 for place in places
@@ -115,11 +114,11 @@ def _by_digest(snapshot: Snapshot) -> dict[int, list[int]]:
 
 def _load(method: str) -> _Method:
     if method == "exact":
-        from spotter.patterns.exact import Exact
+        from spotter.patterns.exact.method import Exact
 
         return Exact()
     if method == "deep":
-        from spotter.patterns.deep import Deep
+        from spotter.patterns.deep.method import Deep
 
         return Deep()
     raise UsageError(f"patterns are found by the method {' or '.join(METHODS)}, not {method!r}")

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-METHODS = "exact", "deep"
+from spotter.core.arrays import Box
 
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, in page fractions."""
+METHODS = "exact", "deep"
 
 
 class Place(NamedTuple):

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from spotter.features.kernel import kernel
-from spotter.features.pyramid import Gray, frozen
+from spotter.core.arrays import Gray, frozen
+from spotter.core.jit import kernel
 
 _STROKE = 7  # Half the height, in pixels of ink, of a straight stroke that is too tall for a letter.
 _LONGEST = 10  # Half the length beyond which a curve would no longer pass for straight.
@@ -16,26 +16,26 @@ _LETTER = 40  # Shades by which lifting lightens a letter.
 _MARK = 0.3  # With less than this share of its ink left, a piece is all text, and the text is what is sought.
 
 
-def _segments() -> list[Gray]:
-    """Line segments in all directions but that of the text, whose serifs join up."""
-    segments = []
+def _shards() -> list[Gray]:
+    """Line shards in all directions but that of the text, whose serifs join up."""
+    shards = []
     for angle in np.radians(np.linspace(30, 150, 9)):
-        segment = np.zeros((2 * _LONGEST + 1,) * 2, np.uint8)
+        shard = np.zeros((2 * _LONGEST + 1,) * 2, np.uint8)
         steps = np.linspace(-1, 1, 6) * min(_STROKE / np.sin(angle), _LONGEST)
-        segment[tuple(_LONGEST + np.rint(steps * f(angle)).astype(int) for f in (np.sin, np.cos))] = 1
-        segments.append(segment)
-    return segments
+        shard[tuple(_LONGEST + np.rint(steps * f(angle)).astype(int) for f in (np.sin, np.cos))] = 1
+        shards.append(shard)
+    return shards
 
 
-_SEGMENTS = _segments()
+_SEGMENTS = _shards()
 
 
 def without_text(ink: Gray) -> Gray:
     """The page with only long strokes and solid areas left wherever there is a line of small print."""
     ink = frozen(ink)
     strokes = np.asarray(cv2.morphologyEx(ink, cv2.MORPH_CLOSE, _SEGMENTS[0]), np.uint8)
-    for segment in _SEGMENTS[1:]:
-        cv2.min(strokes, cv2.morphologyEx(ink, cv2.MORPH_CLOSE, segment), dst=strokes)
+    for shard in _SEGMENTS[1:]:
+        cv2.min(strokes, cv2.morphologyEx(ink, cv2.MORPH_CLOSE, shard), dst=strokes)
     lines = cv2.blur(_small_print(ink, strokes), (3, 3))
     lines = cv2.morphologyEx(lines, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
     lines = cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, LINE // _COLUMN), np.uint8))

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.pyramid import Gray
-from spotter.patterns.hit import Box
+from spotter.core.arrays import Box, Flags, Gray
+from spotter.imaging.resize import scaled
 from spotter.patterns.trimming import trim
 
 _DETAILS = 128, 181.1, 256, 362.1, 512  # Diameters in pixels, in steps of a little over the root of 2.
@@ -40,8 +40,8 @@ class Pattern:
         """A picture with that diameter and margin, and the pixel where its centre lies."""
         height, width = self.image.shape
         scale = size / self._diameter
-        shape = max(round(width * scale), 1), max(round(height * scale), 1)
-        sized = cv2.resize(self.image, shape, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+        sized = scaled(self.image, scale)
+        shape = sized.shape[::-1]
         # Resizing goes to whole pixels; this warp takes up the remainder, so that the size is exact.
         x, y = width * scale / shape[0], height * scale / shape[1]
         stretch = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]])
@@ -51,7 +51,7 @@ class Pattern:
         )
         return np.asarray(framed, np.uint8), (self._centre + 0.5 + 0.5j) * scale + (margin - 0.5) * (1 + 1j)
 
-    def known(self, shape: tuple[int, ...], margin: int) -> NDArray[np.bool_]:
+    def known(self, shape: tuple[int, ...], margin: int) -> Flags:
         """For each pixel of `drawn`, False at and beyond a side where the crop went through ink."""
         top, bottom, left, right = ((margin + 2) * cut for cut in self._cut)
         known = np.zeros(shape, bool)

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from spotter.core.arrays import Gray, Singles
 from spotter.errors import SpotterError
-from spotter.features.pyramid import Gray
+from spotter.imaging.resize import scaled
 
 _LARGEST = 640  # Pixels across; nothing is compared in more detail.
 _SMALLEST = 12
@@ -24,7 +25,7 @@ _NEAR = 0.03  # Blots closer than this share of the picture's side belong togeth
 class Trimmed(NamedTuple):
     image: Gray
     """Cut to its ink, and at full contrast."""
-    outline: NDArray[np.float32]
+    outline: Singles
     cut: tuple[bool, ...]
     """For the top, bottom, left and right: whether the crop went through ink."""
 
@@ -87,14 +88,10 @@ def _without_litter(ink: Gray) -> Gray:
     return np.asarray(keep[labels], np.uint8)
 
 
-def _outline(mask: Gray) -> NDArray[np.float32]:
+def _outline(mask: Gray) -> Singles:
     contours, _ = cv2.findContours(np.ascontiguousarray(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return np.concatenate(contours).astype(np.float32)
 
 
 def shrunk(image: Gray, side: int) -> Gray:
-    scale = side / max(image.shape)
-    if scale >= 1:
-        return image
-    size = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return scaled(image, side / max(image.shape)) if side < max(image.shape) else image

@@ -1,16 +1,13 @@
 """The fields that `--include` adds to each spot of a result."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spotter.errors import UsageError
 from spotter.reading.space import Intrinsics, mesh, pose
-from spotter.reading.text import page_text
+from spotter.reading.text import TextSource, page_text
 from spotter.reading.view import Reading
-from spotter.recognition.spot import Result, Spot
-
-if TYPE_CHECKING:
-    from spotter.library import Library
+from spotter.results import Result, Spot
 
 EXTRAS = ("text", "words", "millimetres", "mesh", "pose")
 _SPELLINGS = {"mm": "millimetres", "millimeters": "millimetres"}
@@ -26,7 +23,7 @@ def _chosen(include: object) -> set[str]:
 
 
 def enricher(
-    library: "Library", include: object = (), intrinsics: object = None
+    library: TextSource, include: object = (), intrinsics: object = None
 ) -> Callable[[Result], dict[str, Any]]:
     """What stands in for `Result.record`. Giving intrinsics asks for the pose."""
     chosen = _chosen(include)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from spotter.core.arrays import Doubles
 from spotter.errors import UsageError
-from spotter.recognition.pose import Floats, Pose
-from spotter.recognition.spot import Spot
+from spotter.geometry.warp import Warp
+from spotter.results import Spot
 
 _MESH_POINTS = 17  # On a side. Cells this small can be drawn as flat triangles.
 _FAR = 1e6  # Pixels. A point beyond this is beside or behind the camera.
@@ -35,7 +36,7 @@ class Intrinsics(NamedTuple):
         raise UsageError("intrinsics must be four numbers, fx,fy,cx,cy, in pixels")
 
     @property
-    def matrix(self) -> Floats:
+    def matrix(self) -> Doubles:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1.0]])
 
 
@@ -55,7 +56,7 @@ def pose(spot: Spot, size: tuple[float, float], camera: Intrinsics) -> dict[str,
         return None
     # The homography was fitted to what is in view, so only there can it be trusted.
     seen = np.vstack([corners, (corners + np.roll(corners, 1, axis=0)) / 2, corners.mean(axis=0)])
-    pixels, paper = Pose(spot.homography).to_frame(seen), np.column_stack([seen * size, np.zeros(len(seen))])
+    pixels, paper = Warp(spot.homography).to_frame(seen), np.column_stack([seen * size, np.zeros(len(seen))])
     lens = np.zeros(5)
     try:
         _, turn, shift = cv2.solvePnP(paper, pixels, camera.matrix, lens, flags=cv2.SOLVEPNP_SQPNP)

@@ -4,16 +4,15 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, Protocol, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from spotter.store.catalogue import Missing
-from spotter.store.words import Box, Link, PageWords, Word
-
-if TYPE_CHECKING:
-    from spotter.library import Library
+from spotter.core.arrays import Box
+from spotter.documents.words import Link, PageWords, Word
+from spotter.errors import Missing
+from spotter.store.pages import PageInfo
 
 Unit = Literal["word", "line", "paragraph"]
 
@@ -34,6 +33,16 @@ class Passage:
         """Round all the words, in page fractions."""
         lefts, tops, rights, bottoms = zip(*(word.box for word in self.words), strict=True)
         return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+class TextSource(Protocol):
+    """What reading needs of a library."""
+
+    def snapshot(self) -> object: ...
+
+    def page(self, document: str, page: int) -> PageInfo: ...
+
+    def words(self, document: str, page: int) -> PageWords: ...
 
 
 class PageText:
@@ -93,7 +102,7 @@ _kept: WeakKeyDictionary[object, dict[tuple[str, int], PageText]] = WeakKeyDicti
 _lock = threading.Lock()
 
 
-def page_text(library: "Library", document: str, page: int) -> PageText:
+def page_text(library: TextSource, document: str, page: int) -> PageText:
     """Kept for as long as the library does not change. A page that has just been removed has no text."""
     snapshot = library.snapshot()
     with _lock:

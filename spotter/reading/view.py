@@ -1,15 +1,10 @@
 """The text of a spotted page, as one frame shows it."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from spotter.reading.text import PageText, Passage, Unit, page_text
-from spotter.recognition.spot import Spot
-from spotter.store.words import Link, Word
-
-if TYPE_CHECKING:
-    from spotter.library import Library
+from spotter.documents.words import Link, Word
+from spotter.reading.text import PageText, Passage, TextSource, Unit, page_text
+from spotter.results import Spot
 
 
 class Reading:
@@ -47,5 +42,5 @@ class Reading:
         return f"<Reading: {f'{len(self.words)} words in view' if self.has_text else 'the page has no text'}>"
 
 
-def read(library: "Library", spot: Spot) -> Reading:
+def read(library: TextSource, spot: Spot) -> Reading:
     return Reading(spot, page_text(library, spot.document, spot.page))

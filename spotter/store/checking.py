@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from spotter.core.paths import writable
 from spotter.errors import SpotterError
-from spotter.paths import writable
-from spotter.store.catalogue import TABLES, Catalogue, Database, checksum
+from spotter.store.catalogue import TABLES, Catalogue
+from spotter.store.database import Database, checksum
 from spotter.store.folder import writing
 from spotter.store.notes import Notes
 from spotter.store.segments import read_segments

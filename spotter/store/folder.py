@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from spotter.core.paths import CATALOGUE
 from spotter.errors import SpotterError
-from spotter.store.catalogue import CATALOGUE, Catalogue
+from spotter.store.catalogue import Catalogue
 
 _LOCK, _DRAFT = "spotter.lock", "spotter.new"
 # What a killed first run, or a file manager, leaves in a folder that is still empty to its owner.

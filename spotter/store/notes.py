@@ -7,9 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from spotter.errors import UsageError
-from spotter.store.catalogue import Database, Missing
-from spotter.store.words import Box
+from spotter.core.arrays import Box
+from spotter.errors import Missing, UsageError
+from spotter.store.database import Database
 
 NOTES = "notes.sqlite"
 KINDS = ("note", "highlight")

@@ -4,13 +4,17 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 
-from spotter.errors import UsageError
-from spotter.store.catalogue import Catalogue, Document, Missing
-from spotter.store.processes import stop_idle_soon
-from spotter.store.sheet import Colour, Unreadable, coloured, resized, sized
+from spotter.core.arrays import Colour
+from spotter.core.processes import stop_idle_soon
+from spotter.documents.discovery import source_at
+from spotter.documents.page import Unreadable
+from spotter.documents.reader import Reader, content_hash
+from spotter.documents.words import PageWords, unpack_words
+from spotter.errors import Missing, UsageError
+from spotter.imaging.resize import resized, sized
+from spotter.imaging.tint import coloured
+from spotter.store.catalogue import Catalogue, Document
 from spotter.store.snapshot import read_ink
-from spotter.store.sources import Reader, content_hash, source_at
-from spotter.store.words import PageWords, unpack_words
 
 MAX_SIDE = 8192
 
@@ -59,7 +63,9 @@ def picture(catalogue: Catalogue, document: Document, page: int, side: int | Non
         with suppress(Unreadable, OSError):
             if _is_unchanged(document):
                 reader = Reader.of(document.source)
-                drawn = reader.draw_page(reader.survey()[page - 1], side or min(2 * max(info.size), MAX_SIDE))
+                drawn = reader.draw_page(
+                    reader.list_pages()[page - 1], side or min(2 * max(info.size), MAX_SIDE)
+                )
                 stop_idle_soon()
                 return drawn
     ink = read_ink(catalogue, info.id)

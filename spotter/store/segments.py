@@ -16,6 +16,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from spotter.core.arrays import Integers
 from spotter.errors import SpotterError
 from spotter.features.method import Arrays, Method, Part
 from spotter.store.catalogue import Catalogue
@@ -32,7 +33,7 @@ class Segment:
     crc: int
     layout: str
     """JSON: the name, type, shape and offset of each array."""
-    pages: NDArray[np.int64]
+    pages: Integers
     """The id of each of the table's pages, ascending, or -1 once it has been removed."""
 
     @classmethod
@@ -43,7 +44,7 @@ class Segment:
         return self.id, self.size, self.crc, self.layout, self.pages.astype("<i8").tobytes()
 
     @property
-    def live(self) -> NDArray[np.int64]:
+    def live(self) -> Integers:
         return self.pages[self.pages >= 0]
 
     def open(self, folder: Path) -> BinaryIO:
@@ -164,7 +165,7 @@ class _Draft:
         return np.frombuffer(self.maps[-1], kind, count, offset).reshape(shape)
 
 
-def _write(folder: Path, number: int, pages: NDArray[np.int64], fill: Callable[[_Draft], None]) -> Segment:
+def _write(folder: Path, number: int, pages: Integers, fill: Callable[[_Draft], None]) -> Segment:
     path = segment_path(folder, number)
     try:
         with open(path, "w+b") as file:
@@ -181,7 +182,7 @@ def _write(folder: Path, number: int, pages: NDArray[np.int64], fill: Callable[[
         raise SpotterError(f"{error.filename or path}: {error.strerror}") from None
 
 
-def write_segment(folder: Path, number: int, pages: NDArray[np.int64], table: Arrays) -> Segment:
+def write_segment(folder: Path, number: int, pages: Integers, table: Arrays) -> Segment:
     return _write(folder, number, pages, lambda draft: draft.write(table))
 
 

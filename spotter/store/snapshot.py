@@ -6,13 +6,12 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spotter.errors import SpotterError
-from spotter.features.ink import unpack_ink
+from spotter.core.arrays import Gray, Integers
+from spotter.errors import Missing, SpotterError
 from spotter.features.method import Index, Method, Part
-from spotter.features.pyramid import Gray
-from spotter.store.catalogue import Catalogue, Missing
+from spotter.imaging.codec import unpack_ink
+from spotter.store.catalogue import Catalogue
 from spotter.store.segments import OpenSegment, read_segments, segment_path
 
 
@@ -67,12 +66,12 @@ class Snapshot:
             return self._index
 
     @cached_property
-    def _ids(self) -> NDArray[np.int64]:
+    def _ids(self) -> Integers:
         ids = np.concatenate([np.empty(0, np.int64), *(segment.live for segment in self.segments)])
         ids.flags.writeable = False
         return ids
 
-    def ids(self) -> NDArray[np.int64]:
+    def ids(self) -> Integers:
         """Every page's id, ascending."""
         return self._ids
 

@@ -10,8 +10,8 @@ import numpy as np
 from spotter.errors import SpotterError
 from spotter.features.method import Arrays, Method
 from spotter.store.catalogue import Catalogue, Document
+from spotter.store.compaction import next_merge
 from spotter.store.folder import sync_folder, writing
-from spotter.store.merging import next_merge
 from spotter.store.segments import SUFFIX, merge_segments, read_segments, segment_path, write_segment
 
 # Described pages that wait in memory for their table: some hundreds of the default's.

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from spotter.evaluation.camera import VIEWS, Scene, Sheet, Viewpoint, clip, desk, open_book, shoot
-from spotter.evaluation.degradation import smear_kernel
-from spotter.evaluation.geometry import project
+from spotter.evaluation.simulation.degradation import smear_kernel
+from spotter.evaluation.simulation.geometry import project
 from tests import pages
 
 

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from spotter.evaluation.geometry import project
 from spotter.evaluation.intervals import paired_interval, rate_interval
 from spotter.evaluation.protocol import ROTATIONS, clip_is_right, region_is_right, rotate
 from spotter.evaluation.regions import QUARTERS, box, in_view, jaccard, shared_area
 from spotter.evaluation.scoring import Answer, Claim, Expected, judge
-from spotter.recognition.spot import PageName
+from spotter.evaluation.simulation.geometry import project
+from spotter.results import PageName
 
 A, B, C = (PageName("a.pdf", page) for page in (1, 2, 3))
 TOP_LEFT = QUARTERS["top left"]

@@ -6,10 +6,10 @@ from scipy import ndimage
 from scipy.spatial import Delaunay
 
 from spotter.features import cells, codes, keypoints
-from spotter.features.delaunay import following, triangulate
-from spotter.features.ink import fit_ink, pack_ink, unpack_ink
-from spotter.features.limits import INK_PIXELS
 from spotter.features.pyramid import Pyramid
+from spotter.geometry.delaunay import following, triangulate
+from spotter.imaging.codec import pack_ink, unpack_ink
+from spotter.imaging.resolution import INK_PIXELS, fit_ink
 from tests import pages
 
 SEEDS = range(5)
@@ -40,19 +40,25 @@ def test_quartering_a_large_frame():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_response(seed):
     image = blots(seed)
-    narrow = ndimage.gaussian_filter(image.astype(float), keypoints.NARROW_SIGMA, mode="nearest", radius=4)
-    wide = ndimage.gaussian_filter(narrow, keypoints.WIDE_SIGMA, mode="nearest", radius=5)
-    assert np.allclose(keypoints.blob_response(image), (wide - narrow) / (wide + keypoints.DARK), atol=1e-5)
+    narrow = ndimage.gaussian_filter(
+        image.astype(float), keypoints.KEYPOINTS.narrow_sigma, mode="nearest", radius=4
+    )
+    wide = ndimage.gaussian_filter(narrow, keypoints.KEYPOINTS.wide_sigma, mode="nearest", radius=5)
+    assert np.allclose(
+        keypoints.blob_response(image), (wide - narrow) / (wide + keypoints.KEYPOINTS.dark), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_keypoints_are_the_maxima_and_sampling_keeps_the_strongest(seed):
     response = keypoints.blob_response(blots(seed))
-    peaks = (response == ndimage.maximum_filter(response, 3)) & (response > keypoints.THRESHOLD)
+    peaks = (response == ndimage.maximum_filter(response, 3)) & (
+        response > keypoints.KEYPOINTS.least_response
+    )
     expected = set(response[2:-2, 2:-2][peaks[2:-2, 2:-2]].tolist())
-    strengths = keypoints.find_keypoints(response, 10_000)[:, 2].tolist()
+    strengths = keypoints.find_keypoints(response, 10_000)["strength"].tolist()
     assert set(strengths) <= expected and len(strengths) > 0.9 * len(expected)
-    assert sorted(keypoints.find_keypoints(response, 9)[:, 2]) == sorted(strengths)[-9:]
+    assert sorted(keypoints.find_keypoints(response, 9)["strength"]) == sorted(strengths)[-9:]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -60,7 +66,7 @@ def test_a_blob_is_placed_to_a_twentieth_of_a_pixel(seed):
     centre, (y, x) = np.random.default_rng(seed).uniform(18, 22, 2), np.mgrid[:40, :40]
     image = 250 - 200 * np.exp(-((x - centre[0]) ** 2 + (y - centre[1]) ** 2) / 8)
     (found,) = keypoints.find_keypoints(keypoints.blob_response(image.round().astype(np.uint8)), 1)
-    assert np.abs(found[:2] - centre).max() < 0.05
+    assert np.abs(found["position"] - centre).max() < 0.05
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -94,19 +100,19 @@ def test_triangulation_of_grids_repeats_and_lines(points, triangles):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_cells_are_the_quadrangles_of_inner_edges(seed):
     mesh = cells.find_cells(blots(seed))
-    points = keypoints.find_keypoints(mesh.response, 10_000)[:, :2]
+    points = keypoints.find_keypoints(mesh.response, 10_000)["position"]
     plain, centres = Delaunay(points), []
     for triangle, neighbours in zip(plain.simplices, plain.neighbors, strict=True):
         centres += [points[list({*triangle, *plain.simplices[n]})].mean(axis=0) for n in neighbours if n >= 0]
-    assert np.abs(mesh.frames[:, None, :2] - centres).sum(axis=2).min(axis=1).max() < 1e-3
+    assert np.abs(mesh.frames["centre"][:, None] - centres).sum(axis=2).min(axis=1).max() < 1e-3
     assert len(mesh.frames) > 0.7 * len(centres) / 2
-    assert np.hypot(mesh.frames[:, 2], mesh.frames[:, 3]).max() <= cells.LONGEST_EDGE
+    assert np.hypot(*mesh.frames["u"].T).max() <= cells.CELLS.longest_edge
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_description(seed):
     mesh = cells.find_cells(blots(seed))
-    centre, u, v = (mesh.frames[:, k : k + 2, None] for k in (0, 2, 4))
+    centre, u, v = (mesh.frames[name][..., None] for name in ("centre", "u", "v"))
     x, y = (centre + u * cells.DISC[0] + v * cells.DISC[1]).transpose(1, 0, 2)
     samples = ndimage.map_coordinates(mesh.response, [y, x], order=1, mode="nearest")
     samples /= np.linalg.norm(samples, axis=1, keepdims=True)

@@ -6,10 +6,10 @@ from itertools import count
 
 import numpy as np
 
+from spotter.geometry.warp import Warp
 from spotter.live.watcher import Watcher
-from spotter.recognition.pose import Pose
-from spotter.recognition.spot import Spot
-from streams import Frame
+from spotter.results import Spot
+from streams.frame import Frame
 from streams.recording import Recording
 
 PLACE = np.array([[40.0, 0, 10], [0, 50, 5], [0, 0, 1]])
@@ -20,7 +20,7 @@ def showing(page):
 
 
 def spot(page=1, document="a.pdf", homography=PLACE, size=(96, 64), sighting="s", bend=None):
-    return Spot(sighting, document, page, "tracked", 1.0, (), Pose(np.array(homography, float), bend), size)
+    return Spot(sighting, document, page, "tracked", 1.0, (), Warp(np.array(homography, float), bend), size)
 
 
 class Scripted:

@@ -17,8 +17,9 @@ from PIL import Image
 import spotter
 from spotter.cli import main
 from spotter.evaluation import camera
-from streams import PushSource, VideoWriter, read_frames
-from streams.writer import CONTAINERS
+from streams.files import read_frames
+from streams.source import PushSource
+from streams.writer import CONTAINERS, VideoWriter
 from tests.servers import needs
 from tools.servers import HOST, Mediamtx, Mosquitto, RtspCamera, Subscriber, until
 

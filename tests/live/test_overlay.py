@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from spotter.errors import SpotterError
-from spotter.live.lettering import _font_for, lettering
-from spotter.live.overlay import Overlay
+from spotter.live.sinks.lettering import _font_for, lettering
+from spotter.live.sinks.overlay import Overlay
 from tests.live.fakes import spot
 
 SIZE = (1280, 720)

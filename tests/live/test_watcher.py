@@ -6,11 +6,14 @@ import threading
 import pytest
 
 from spotter.live.feed import name_for, unique_name
-from spotter.live.lines import Lines
-from spotter.live.recorder import Recorder
 from spotter.live.sink import Sink
-from streams import Frame, PushSource, open_source, read_frames
+from spotter.live.sinks.jsonl import JsonLines
+from spotter.live.sinks.recorder import Recorder
+from streams.files import read_frames
+from streams.frame import Frame
+from streams.opening import open_source
 from streams.recording import Recording
+from streams.source import PushSource
 from tests.live.fakes import clip, running, showing, soon, watching
 
 needs_full_disk = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
@@ -52,7 +55,7 @@ def test_a_hundred_files_keep_few_open_and_a_bad_one_stops_none(tmp_path, caplog
 
     reading, counts, out = set(), [], tmp_path / "out.jsonl"
     watcher = watching(
-        [Lines(str(out))], open_source("gone.mp4"), *(Recording(f"{i}", frames) for i in range(100))
+        [JsonLines(str(out))], open_source("gone.mp4"), *(Recording(f"{i}", frames) for i in range(100))
     )
     asyncio.run(watcher.run())
     records = [json.loads(line) for line in out.read_text().splitlines()]
@@ -96,7 +99,7 @@ def test_a_full_disk_ends_the_recording_and_nothing_else(tmp_path, caplog):
 
 @needs_full_disk
 def test_a_full_disk_under_the_lines_ends_the_watch(caplog):
-    asyncio.run(watching([Lines("/dev/full")], clip([1, 2], loop=True)).run())
+    asyncio.run(watching([JsonLines("/dev/full")], clip([1, 2], loop=True)).run())
     assert caplog.messages == ["/dev/full: No space left on device"]
 
 

@@ -13,7 +13,7 @@ from spotter.cli import main
 from spotter.features.method import Part, Query
 from spotter.features.pyramid import Pyramid
 from spotter.methods import load
-from spotter.methods.passes import above_chance
+from spotter.methods.multiscale import above_chance
 from tests import pages
 
 NAMES = ["lisc", "fusion", "contour", "zigzag", "hc-esift"]

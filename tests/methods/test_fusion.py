@@ -2,11 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
-from spotter.methods.fusion import CONTOUR, ZIGZAG, fuse
-from spotter.methods.fusion_chains import Chains
-from spotter.methods.fusion_contour import run_invariants
-from spotter.methods.fusion_zigzag import SEGMENTS, line_direction, zigzags
-from spotter.methods.passes import darkness
+from spotter.methods.fusion.chains import Chains
+from spotter.methods.fusion.contour import run_invariants
+from spotter.methods.fusion.method import CONTOUR, ZIGZAG, fuse
+from spotter.methods.fusion.zigzag import SEGMENTS, line_direction, zigzags
+from spotter.methods.multiscale import darkness
+from spotter.methods.parts.curvature import EXTREMUM
 from tests import pages
 
 
@@ -16,7 +17,9 @@ def test_contour_features_survive_an_affine_map(seed):
     extrema = np.column_stack([rng.uniform(0, 200, (12, 2)), rng.normal(size=12), np.zeros(12)]).astype("f")
     mapped, matrix = extrema.copy(), np.array([[0.3, -1.4], [0.9, 0.5]])
     mapped[:, :2] = extrema[:, :2] @ matrix + 50
-    before, after = run_invariants(extrema), run_invariants(mapped)
+    before, after = (
+        run_invariants(np.ascontiguousarray(each).view(EXTREMUM).ravel()) for each in (extrema, mapped)
+    )
     assert len(before[0]) > 12 and np.allclose(before[0] @ matrix + 50, after[0], atol=0.01)
     assert np.array_equal(before[1], after[1]) and abs(before[2] - after[2]).max() <= 1
 

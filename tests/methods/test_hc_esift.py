@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 
-from spotter.methods.hc_esift_codes import compress, edge_codes, select_bins
-from spotter.methods.hc_esift_tree import Vocabulary, k_centres, verify
-from spotter.methods.patches import SIDE, find_patches
+from spotter.methods.hc_esift.codes import compress, edge_codes, select_bins
+from spotter.methods.hc_esift.tree import Vocabulary, k_centres, verify
+from spotter.methods.parts.dog_patches import SIDE, find_patches
 from tests import pages
 
 

@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 
-from spotter.methods.curvature import curvature_extrema
-from spotter.methods.lisc_contexts import RINGS, SECTORS, contexts_at
-from spotter.methods.lisc_tree import LEAF_SIZE, HammingTree
+from spotter.methods.lisc.contexts import RINGS, SECTORS, contexts_at
+from spotter.methods.lisc.tree import LEAF_SIZE, HammingTree
+from spotter.methods.parts.curvature import curvature_extrema
 
 CENTRE = np.array([[100, 100]], np.float32)
 
@@ -24,9 +24,9 @@ def test_corners_are_the_extrema_of_curvature():
     mask = np.zeros((100, 100), np.uint8)
     ell = np.array([(10, 10), (50, 10), (50, 50), (90, 50), (90, 90), (10, 90)])
     found = curvature_extrema(cv2.fillPoly(mask, [ell], 255), 2.0, 0.3, 10)
-    nearest = np.linalg.norm(found[:, None, :2] - ell, axis=2).argmin(0)
-    assert len(found) == 6 and abs(found[nearest, :2] - ell).max() < 2
-    assert (found[nearest, 2] > 0).tolist() == [True, True, False, True, True, True]
+    nearest = np.linalg.norm(found["position"][:, None] - ell, axis=2).argmin(0)
+    assert len(found) == 6 and abs(found["position"][nearest] - ell).max() < 2
+    assert (found["curvature"][nearest] > 0).tolist() == [True, True, False, True, True, True]
 
 
 def test_distance_runs_along_the_line_so_bending_it_keeps_the_rings():

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from spotter.evaluation.patterns_marks import KINDS, draw_mark
-from spotter.evaluation.patterns_wear import scanned, stamp, turned
+from spotter.evaluation.patterns.marks import KINDS, draw_mark
+from spotter.evaluation.patterns.wear import scanned, stamp, turned
 from spotter.patterns.hit import iou
 from tests import pages
 

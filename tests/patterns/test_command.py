@@ -9,11 +9,11 @@ import pytest
 
 from spotter import Library
 from spotter.cli import main
-from spotter.evaluation.patterns import average_precision, retrieval, right_hits
-from spotter.evaluation.patterns_manifest import Occurrence
-from spotter.patterns import Hit, sheet
-from spotter.patterns.hit import iou
-from spotter.recognition.spot import PageName
+from spotter.evaluation.patterns.manifest import Occurrence
+from spotter.evaluation.patterns.scoring import average_precision, retrieval, right_hits
+from spotter.patterns import report as sheet
+from spotter.patterns.hit import Hit, iou
+from spotter.results import PageName
 from tests.patterns.scenes import Inks, mark, worn_pages
 
 HEADER = "query,document,page,left,top,right,bottom,kind\n"
@@ -76,7 +76,7 @@ def test_follows_removals_and_additions(folder, tmp_path):
 def test_the_sheet_keeps_names_as_text(monkeypatch):
     monkeypatch.setattr(sheet, "PICTURED", 1)
     name = '<script>"&.pdf'
-    html = sheet.render_sheet(
+    html = sheet.render_hits(
         Inks([mark("emblem")]), mark("emblem"), [Hit(name, 1, 0.9, (0, 0, 1, 1), 0)] * 2, name
     )
     assert "<script" not in html and html.count("&lt;script&gt;&quot;&amp;.pdf") == 4

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from spotter.errors import SpotterError
-from spotter.evaluation.patterns_wear import turned
-from spotter.patterns import Finder
+from spotter.evaluation.patterns.wear import turned
+from spotter.patterns.deep.regions import regions
+from spotter.patterns.finder import Finder
 from spotter.patterns.layers import without_text
-from spotter.patterns.regions import regions
 from tests.patterns.scenes import Inks, mark, overlaps, prose, put
 
 KINDS = "round stamp", "signature", "solid logo"

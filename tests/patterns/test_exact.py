@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from spotter.errors import SpotterError, UsageError
-from spotter.evaluation.patterns_marks import KINDS
-from spotter.evaluation.patterns_wear import scanned, turned
-from spotter.patterns import Finder, crop
+from spotter.evaluation.patterns.marks import KINDS
+from spotter.evaluation.patterns.wear import scanned, turned
+from spotter.patterns.finder import Finder, crop
 from tests.patterns.scenes import Inks, mark, overlaps, prose, put, worn_pages
 
 

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from spotter import Library
+from spotter.documents.words import PageWords, Word
 from spotter.errors import UsageError
+from spotter.geometry.warp import Warp
 from spotter.reading.extras import enricher
 from spotter.reading.space import Intrinsics, mesh, pose
 from spotter.reading.text import PageText
-from spotter.recognition.pose import Pose
-from spotter.recognition.spot import Result, Spot
-from spotter.store.words import PageWords, Word
+from spotter.results import Result, Spot
 from tests import pages
 from tests.viewer import rig
 
@@ -29,7 +29,7 @@ def guide(tmp_path_factory):
 
 
 def spot_at(homography, page=1, bend=None, size=rig.SIZE):
-    return Spot("a", rig.NAME, page, "found", 1.0, (), Pose(homography, bend), size)
+    return Spot("a", rig.NAME, page, "found", 1.0, (), Warp(homography, bend), size)
 
 
 def typeset(*lines):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from spotter import Library, SpotterError
 from spotter.indexing import pipeline
-from spotter.store import merging
+from spotter.store import compaction as merging
 from tests.store.samples import answer, names, write_book, write_scan
 
 

@@ -11,11 +11,12 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 from spotter import Library, SpotterError
+from spotter.errors import Missing
 from spotter.features.default import Cells
 from spotter.features.method import MAX_TABLE_PAGES
 from spotter.indexing import preparing
-from spotter.store import merging, writer
-from spotter.store.catalogue import Missing
+from spotter.store import compaction as merging
+from spotter.store import writer
 from tests import pages
 from tests.store.samples import answer, names, python, scan, write_book, write_scan
 

@@ -15,9 +15,10 @@ import psutil
 import pytest
 
 from spotter import Library, SpotterError
-from spotter.paths import sqlite_uri
-from spotter.store import catalogue, checking, sources
-from spotter.store.processes import isolated
+from spotter.core.paths import sqlite_uri
+from spotter.core.processes import isolated
+from spotter.documents import reader
+from spotter.store import catalogue, checking
 from tests.store.samples import answer, names, python, write_book, write_scan
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
@@ -55,7 +56,7 @@ def test_a_renderer_crash_loses_only_that_file(tmp_path, monkeypatch):
             return isolated(os._exit, 139)
         return isolated(run, module, function, path, *arguments)
 
-    monkeypatch.setattr(sources, "isolated", crashing)
+    monkeypatch.setattr(reader, "isolated", crashing)
     library = Library(tmp_path / "library")
     books = [write_book(tmp_path / name, seeds) for name, seeds in (("bad.pdf", [1] * 12), ("good.pdf", [0]))]
     with pytest.raises(SpotterError, match=r"bad.pdf: page 10: the PDF renderer crashed"):
@@ -175,8 +176,7 @@ def test_a_library_that_is_copied_over_a_served_one_takes_its_place(copy, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("path", "uri"),
-    [(r"\\nas\share\a b", "file:////nas/share/a%20b"), (r"C:\a?", "file:///C:/a%3F")],
+    ("path", "uri"), [(r"\\nas\share\a b", "file:////nas/share/a%20b"), (r"C:\a?", "file:///C:/a%3F")]
 )
 def test_windows_paths_have_no_host_for_sqlite(path, uri):
     assert sqlite_uri(PureWindowsPath(path)) == uri

@@ -6,7 +6,7 @@ from itertools import islice
 import av
 import numpy as np
 
-from streams import Frame
+from streams.frame import Frame
 
 
 def marked(number=0, size=(96, 64)):

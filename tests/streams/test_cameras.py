@@ -9,8 +9,10 @@ from types import SimpleNamespace
 import av
 import pytest
 
-from streams import StreamError, cameras, open_source
+from streams import cameras
 from streams.cameras import Camera, Mode
+from streams.errors import StreamError
+from streams.opening import open_source
 from tests.servers import needs
 from tests.streams.clips import frames_of, marked, number_of, write
 
@@ -18,7 +20,9 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Video4Linux")
 
 READER = """
 import gc, sys
-from streams import Gap, cameras, source
+from streams.source import Gap
+from streams import cameras
+from streams import source
 
 cameras.STALL = source.STALL = 0.3
 cameras.CameraSource._device = lambda _: sys.argv[1]

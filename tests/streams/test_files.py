@@ -5,9 +5,12 @@ import cv2
 import numpy as np
 import pytest
 
-from streams import Stills, StreamError, VideoWriter, open_source, read_frames
 from streams.clock import Clock
+from streams.errors import StreamError
+from streams.files import Stills, read_frames
+from streams.opening import open_source
 from streams.pixels import Display, to_frame
+from streams.writer import VideoWriter
 from tests.streams.clips import marked, number_of, write
 
 TEN = [marked(number) for number in range(10)]

@@ -13,7 +13,11 @@ import cv2
 import numpy as np
 import pytest
 
-from streams import Frame, Gap, PushSource, StreamError, open_source, redact
+from streams.errors import StreamError
+from streams.frame import Frame
+from streams.opening import open_source
+from streams.source import Gap, PushSource
+from streams.urls import redact
 from tests.servers import needs
 from tests.streams.clips import frames_of, marked, number_of, write
 from tools.servers import HOST, Mediamtx, RtspCamera, free_port, looped, until
@@ -137,12 +141,12 @@ def test_a_hopeless_url_fails_without_its_password(tmp_path, path, reason):
 
 def test_a_program_may_end_while_streams_are_still_opening():
     script = """if True:
-        import socket, streams, streams.network, threading, time
+        import socket, streams.network, streams.opening, threading, time
         streams.network._OPENING = 1
         server = socket.create_server(("127.0.0.1", 0))
         url = f"rtsp://127.0.0.1:{server.getsockname()[1]}/"
         for _ in range(20):
-            threading.Thread(target=list, args=[streams.open_source(url)], daemon=True).start()
+            threading.Thread(target=list, args=[streams.opening.open_source(url)], daemon=True).start()
             time.sleep(0.005)
     """
     assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0

@@ -13,11 +13,11 @@ import cv2
 import numpy as np
 
 from spotter import Library, Settings, Spotter
-from spotter.live.viewer.access import Access
+from spotter.live.server.access import Access
 from spotter.live.viewer.sink import Viewer
 from spotter.live.watcher import Watcher
 from spotter.session import warm_up
-from streams import PushSource
+from streams.source import PushSource
 from tests import pages
 
 NAME = "<b>" * (os.name == "posix") + "guide & more #1.pdf"

@@ -10,14 +10,15 @@ import aiohttp
 import pytest
 from aiohttp import web
 
+from spotter.cli.access import access_from
+from spotter.cli.flags import add_access_flags
 from spotter.errors import SpotterError, UsageError
-from spotter.live.viewer import access as module
-from spotter.live.viewer import connections
-from spotter.live.viewer.access import Access, serve
-from spotter.live.viewer.addresses import reachable_at
-from spotter.live.viewer.flags import TOKEN_VARIABLE, add_access_flags
+from spotter.live.server import TOKEN_VARIABLE, connections
+from spotter.live.server import access as module
+from spotter.live.server.access import Access, serve
+from spotter.live.server.addresses import reachable_at
 
-own_certificate = pytest.importorskip("spotter.live.viewer.certificate", exc_type=ImportError).own_certificate
+own_certificate = pytest.importorskip("spotter.live.server.certificate", exc_type=ImportError).own_certificate
 
 TOKEN = "open-sesame"
 
@@ -31,7 +32,7 @@ def own_home(tmp_path, monkeypatch):
 def flags(*words, port=0):
     parser = argparse.ArgumentParser()
     add_access_flags(parser, port)
-    return Access.from_args(parser.parse_args(words))
+    return access_from(parser.parse_args(words))
 
 
 def hello():
@@ -141,6 +142,7 @@ def test_a_file_that_is_no_certificate_is_named(tmp_path):
 
 
 def test_on_a_network_the_link_and_a_qr_code_are_shown(monkeypatch, caplog, capsys):
+    monkeypatch.setattr("spotter.cli.access.is_loopback", lambda host: False)
     monkeypatch.setattr(module, "is_loopback", lambda host: False)  # So that loopback stands for a network.
     caplog.set_level("INFO")
     access = flags()

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import pytest
 
-from spotter.live.viewer.access import Access
-from spotter.recognition.pose import Pose
+from spotter.geometry.warp import Warp
+from spotter.live.server.access import Access
 from tests.viewer import rig
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
@@ -207,8 +207,8 @@ def test_sources_are_switched_and_a_lost_one_says_so(browser, guide):
 
 def test_the_browser_maps_bent_paper_as_python_does(browser, guide):
     rng = np.random.default_rng(0)
-    pose, points = Pose(rig.homography(), rng.normal(0, 0.01, (5, 4, 2))), rng.uniform(-0.1, 1.1, (50, 2))
-    spot = {"homography": pose.homography.tolist(), "bend": pose.bend.tolist()}
+    pose, points = Warp(rig.homography(), rng.normal(0, 0.01, (5, 4, 2))), rng.uniform(-0.1, 1.1, (50, 2))
+    spot = {"homography": pose.homography.tolist(), "bend": pose.displacement.tolist()}
     script = """async ([spot, points]) => {
         const { toFrame, toPage } = await import("/static/geometry.js");
         return points.map((point) => [toFrame(spot, point), toPage(spot, toFrame(spot, point))]);

@@ -45,5 +45,5 @@ def test_watch_opens_a_browser_takes_its_camera_and_stops_cleanly(guide, tmp_pat
 
 
 def test_the_flags_load_nothing_heavy():
-    check = "import sys, spotter.live.viewer.flags; print({'aiohttp', 'numpy'} & set(sys.modules))"
+    check = "import sys, spotter.cli.flags; print({'aiohttp', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spotter.evaluation.camera import shoot
-from spotter.evaluation.views import View
+from spotter.evaluation.simulation.views import View
 from spotter.live.viewer.hints import hint
 from tests import pages
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from spotter.core.arrays import Gray
 from spotter.errors import SpotterError
-from spotter.features.pyramid import Gray
 from spotter.live.thin.decoding import Limits, decode
 from spotter.live.thin.wire import QueryError
-from spotter.recognition.spot import Result, Spot
+from spotter.results import Result, Spot
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def answer(locate: Locate, query: bytes, source: str, limits: Limits) -> Result:
     x, y = size[0] / picture.shape[1], size[1] / picture.shape[0]
     enlarge = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
     spots = tuple(
-        replace(spot, pose=replace(spot.pose, homography=enlarge @ spot.homography), size=size)
+        replace(spot, warp=replace(spot.warp, homography=enlarge @ spot.homography), size=size)
         for spot in locate(picture)
     )
     return Result(source, 0, 0.0, size, 1000 * (perf_counter() - began), spots)

@@ -18,11 +18,11 @@ from urllib.parse import parse_qs, urlsplit
 import cv2
 import numpy as np
 
+from spotter.documents.pictures import Picture, as_gray
+from spotter.live.server import TOKEN_VARIABLE
 from spotter.live.thin import wire
 from spotter.live.thin.compact import BUDGET, Coding, compact_query
 from spotter.live.thin.wire import QueryError
-from spotter.live.viewer.flags import TOKEN_VARIABLE
-from spotter.store.sheet import Picture, as_gray
 from streams.tls import client_context
 
 _JPEG_QUALITY = 85

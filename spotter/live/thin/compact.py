@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from spotter.core.arrays import Gray
+from spotter.documents.pictures import Picture, as_gray
+from spotter.imaging.resize import resized
 from spotter.live.thin.jbig2 import write_jbig2
 from spotter.live.thin.wire import wrap
-from spotter.store.sheet import Picture, as_gray
 
-Pixels = NDArray[np.uint8]
 Coding = Literal["jbig2", "g4"]
 
 BUDGET = 8000
@@ -27,7 +28,7 @@ _GAIN = 400  # Grey levels to a unit of log reflectance.
 _PAPER = 95  # The percentile of the light that is taken for well-lit paper.
 _FADE = 2  # Duller surfaces fade with this power of their light, or a desk's grain takes most of the bytes.
 _LIT_SHARE = 0.1  # A surface that holds this much of what is so well lit is paper all over.
-_LETTER = 5  # Pixels of the smaller picture that cover a stroke.
+_LETTER = 5  # Gray of the smaller picture that cover a stroke.
 _STEP = 0.1  # In log light over two such pixels: more than a shadow's edge, less than a sheet's.
 _BOLDEST = 80  # Otsu sees nothing darker, or the edges of things would lift its threshold above faint print.
 _FAINTEST = 20  # Otsu would split even blank paper in two.
@@ -36,7 +37,7 @@ _SHRINKING = 0.6  # Bytes rise as about the 1.5th power of the scale.
 _MARGIN = 0.97  # Aiming under the budget saves a further try.
 
 
-def retinex(gray: Pixels) -> Pixels:
+def retinex(gray: Gray) -> Gray:
     """How much darker than its surround each pixel is: the negative log of reflectance, from 0 up."""
     height, width = gray.shape
     size = max(width // _SURROUND_SHRINK, 1), max(height // _SURROUND_SHRINK, 1)
@@ -60,7 +61,7 @@ def _dullness(logs: NDArray[np.float32], light: NDArray[np.float32]) -> NDArray[
     return missing * (cv2.morphologyEx(is_paper[surfaces].view(np.uint8), cv2.MORPH_CLOSE, letter) == 0)
 
 
-def otsu(darkness: Pixels) -> NDArray[np.bool_]:
+def otsu(darkness: Gray) -> NDArray[np.bool_]:
     return darkness > max(cv2.threshold(np.minimum(darkness, _BOLDEST), 0, 1, cv2.THRESH_OTSU)[0], _FAINTEST)
 
 
@@ -87,7 +88,7 @@ def compact_query(frame: Picture, coding: Coding = "jbig2", budget: int = BUDGET
     darkness = retinex(_shrunk(gray, scale, width, height))
     cost = _BYTES_PER_EDGE[coding]
     while True:
-        black = otsu(_shrunk(darkness, scale, width, height))
+        black = otsu(resized(darkness, (max(round(width * scale), 1), max(round(height * scale), 1))))
         # Bytes go by the length of the outlines, which is far quicker to count than to code.
         edges = 1 + sum(int(np.count_nonzero(np.diff(black, axis=axis))) for axis in (0, 1))
         if (length := cost * edges) <= budget:
@@ -96,8 +97,3 @@ def compact_query(frame: Picture, coding: Coding = "jbig2", budget: int = BUDGET
                 return query
             cost = length / edges
         scale *= (_MARGIN * budget / length) ** _SHRINKING
-
-
-def _shrunk(image: Pixels, scale: float, width: int, height: int) -> Pixels:
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)

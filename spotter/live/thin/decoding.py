@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from spotter.core.arrays import Gray
+from spotter.documents.images import read_image
 from spotter.errors import SpotterError
-from spotter.features.pyramid import Gray
 from spotter.live.thin import jbig2
 from spotter.live.thin.jbig2_reading import read_jbig2
 from spotter.live.thin.wire import QueryError, unwrap
-from spotter.store.images import read_image
 
 _LONGEST_SIDE = 16384  # A picture one pixel wide costs far more than its pixels say.
 _STRETCH = 0.03  # Shapes of frame and picture may differ by this, beyond rounding.

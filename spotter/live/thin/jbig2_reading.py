@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.kernel import kernel
-from spotter.features.pyramid import Gray
+from spotter.core.arrays import Gray
+from spotter.core.jit import kernel
+from spotter.documents.images import read_image
 from spotter.live.thin import jbig2
 from spotter.live.thin.wire import QueryError
-from spotter.store.images import read_image
 
 _ENDS = (jbig2.END_OF_PAGE, jbig2.END_OF_FILE)
 _PASSED_OVER = (jbig2.END_OF_STRIPE, 52, 62)  # The others are profiles and comments.
@@ -103,13 +103,9 @@ def _g4_tiff(coded: bytes, width: int, height: int) -> bytes:
 
 @kernel
 def _decode(
-    coded: NDArray[np.uint8],
-    table: NDArray[np.int64],
-    shape: NDArray[np.int64],
-    moved: NDArray[np.int64],
-    typical: int,
-    out: Gray,
-) -> None:
+    coded: NDArray[np.uint8], table: NDArray[np.int64], shape: NDArray[np.int64], moved: NDArray[np.int64],
+    typical: int, out: Gray,
+) -> None:  # fmt: skip
     """The MQ decoder. `coded` ends in a marker, which it never reads past."""
     states, likely = np.zeros(1 << 16, np.uint8), np.zeros(1 << 16, np.uint8)
     at, code, spare, span = 0, np.int64(coded[0]) << 8, 8, 1  # The first 15 doublings fill the register.

@@ -5,10 +5,10 @@ import time
 
 from aiohttp import WSMsgType, web
 
+from spotter.documents.images import read_colour
 from spotter.errors import SpotterError
 from spotter.live.viewer.pictures import MAX_BYTES, MAX_PIXELS
 from spotter.live.viewer.sockets import Sockets
-from spotter.store.images import read_colour
 from streams.source import PushSource
 
 _REPLACED = 4000  # The close code that tells a sender not to reconnect.

@@ -5,7 +5,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from spotter.features.pyramid import Gray
+from spotter.core.arrays import Gray
 
 Hint = Literal["dark", "bright", "blurred", "far"]
 

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
+from spotter.core.arrays import Box
 from spotter.errors import SpotterError
-from spotter.recognition.spot import Spot
-from spotter.store.words import Box
+from spotter.results import Spot
 from streams.frame import Pixels
 
 MAX_BYTES = 16 * 2**20

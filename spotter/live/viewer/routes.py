@@ -3,18 +3,16 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from aiohttp import web
 
+from spotter.documents.words import Link
 from spotter.errors import UsageError
+from spotter.library import Library
 from spotter.live.viewer.pictures import jpeg
 from spotter.live.viewer.sockets import json_object
 from spotter.reading.text import page_text
-from spotter.store.words import Link
-
-if TYPE_CHECKING:
-    from spotter.library import Library
 
 T = TypeVar("T")
 
@@ -29,7 +27,7 @@ _SCHEMES = ("http://", "https://", "mailto:")
 
 
 class Routes:
-    def __init__(self, library: "Library", notes_changed: Callable[[], None]) -> None:
+    def __init__(self, library: Library, notes_changed: Callable[[], None]) -> None:
         self._library, self._notes_changed = library, notes_changed
         self._working, self._finding = asyncio.Semaphore(_WORKERS), asyncio.Lock()
 
@@ -95,7 +93,7 @@ class Routes:
         (document, page), box = _page_name(sent), _box(sent)
 
         def find() -> list[dict[str, Any]]:
-            from spotter.patterns import crop
+            from spotter.patterns.finder import crop
 
             self._library.page(document, page)
             pattern = crop(self._library.snapshot(), document, page, box)

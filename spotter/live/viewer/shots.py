@@ -81,7 +81,10 @@ class Shot:
         seen, spots = self.seen, self.seen.result.spots
         head = {**seen.record, "name": seen.feed.name, "hint": self._hints.of(seen)}
         head["spots"] = [
-            {**record, "bend": None if spot.pose.bend is None else spot.pose.bend.round(5).tolist()}
+            {
+                **record,
+                "bend": None if spot.warp.displacement is None else spot.warp.displacement.round(5).tolist(),
+            }
             for record, spot in zip(seen.record["spots"], spots, strict=True)
         ]
         picture, flat = self._picture(wishes.side) if wishes.picture else b"", b""

@@ -1,6 +1,5 @@
 """The viewer as an output of `watch`: a web server for as long as the sources run."""
 
-import argparse
 import asyncio
 import os
 import subprocess
@@ -9,26 +8,22 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from importlib.resources import files
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from spotter.errors import SpotterError, UsageError
+from spotter.errors import Missing, SpotterError, UsageError
+from spotter.library import Library
 from spotter.live.feed import Feed
-from spotter.live.sink import Seen, Sink
-from spotter.live.viewer.access import Access, serve
+from spotter.live.server.access import Access, serve
+from spotter.live.sink import Seen, Sink, Watch
 from spotter.live.viewer.broadcast import Broadcast
 from spotter.live.viewer.camera import Camera
 from spotter.live.viewer.routes import MAX_BODY, Routes
 from spotter.live.viewer.tracking import Tracking
-from spotter.recognition.settings import Settings
-from spotter.store.catalogue import Missing
+from spotter.settings import Settings
 from streams.source import PushSource
-
-if TYPE_CHECKING:
-    from spotter.library import Library
-    from spotter.live.watcher import Watcher
 
 _BROWSER_START = 5.0  # Seconds that a recording waits for the browser, so that its beginning is seen.
 _PAGES = {"index.html": "/", "present.html": "/present"}
@@ -37,7 +32,7 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 
 
 class Viewer(Sink):
-    def __init__(self, library: "Library", settings: Settings, access: Access, launch: bool = False) -> None:
+    def __init__(self, library: Library, settings: Settings, access: Access, launch: bool = False) -> None:
         self.url = ""
         """Once it is open."""
         self._library, self._settings, self._access = library, settings, access
@@ -47,7 +42,7 @@ class Viewer(Sink):
         self._stack = AsyncExitStack()
         self._note_changes = 0
 
-    async def open(self, watcher: "Watcher") -> None:
+    async def open(self, watcher: Watch) -> None:
         self._watcher = watcher
         self._browser = next((f.source for f in watcher.feeds if isinstance(f.source, PushSource)), None)
         camera, tracking = Camera(self._browser), Tracking(self._library, self._settings)
@@ -100,10 +95,6 @@ class Viewer(Sink):
 
     async def _report(self, _: web.Request) -> web.Response:
         return web.json_response(self._status())
-
-
-def open_viewer(library: "Library", settings: Settings, args: argparse.Namespace) -> Viewer:
-    return Viewer(library, settings, Access.from_args(args), launch=not args.no_open)
 
 
 def _has_screen() -> bool:

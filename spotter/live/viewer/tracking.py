@@ -4,22 +4,20 @@ import asyncio
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aiohttp import WSMsgType, web
 
+from spotter.documents.images import read_image
 from spotter.errors import SpotterError, UsageError
+from spotter.library import Library
 from spotter.live.sink import Enricher
 from spotter.live.viewer.pictures import MAX_BYTES, MAX_PIXELS
 from spotter.live.viewer.sockets import Sockets, json_object, together
 from spotter.reading.extras import enricher
-from spotter.recognition.settings import Settings
-from spotter.recognition.spot import Result
+from spotter.results import Result
 from spotter.session import Spotter
-from spotter.store.images import read_image
-
-if TYPE_CHECKING:
-    from spotter.library import Library
+from spotter.settings import Settings
 
 _CLIENTS = 16  # Each may keep a core busy.
 _OPTIONS = ("include", "intrinsics")
@@ -38,7 +36,7 @@ class _Upload:
 
 
 class Tracking:
-    def __init__(self, library: "Library", settings: Settings) -> None:
+    def __init__(self, library: Library, settings: Settings) -> None:
         self._library, self._settings = library, settings
         self.sockets = Sockets(_CLIENTS, MAX_BYTES)
 
@@ -53,7 +51,7 @@ class Tracking:
 class _Client:
     """Every picture gets one reply: a result, an error, or word that a newer picture took its place."""
 
-    def __init__(self, library: "Library", settings: Settings) -> None:
+    def __init__(self, library: Library, settings: Settings) -> None:
         self._library, self._spotter = library, Spotter(library, settings)
         self._options: dict[str, Any] = {}
         self._describe: Enricher = Result.record

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from spotter.features.pyramid import Gray
+from spotter.core.arrays import Gray
 from spotter.methods.composed import Features
 from spotter.methods.parts.detectors import orb_detector
 

@@ -12,9 +12,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from spotter.core.arrays import Doubles, Integers, Points, Singles
+from spotter.core.jit import helper, kernel
 from spotter.errors import UsageError
-from spotter.features.kernel import helper, kernel
-from spotter.methods.composed import Features, Points, Rows
+from spotter.methods.composed import Features
 from spotter.methods.parts.geometry import corner, ratio, spread, triangle
 from spotter.methods.parts.keypoints import Keypoints
 
@@ -61,7 +62,7 @@ class Arrangements:
         _describe(rings, choices, terms, invariant, self.order == "clockwise", extension, vectors)
         return Features(np.repeat(points, len(choices), axis=0), vectors)
 
-    def _neighbours(self, keypoints: Keypoints) -> Rows:
+    def _neighbours(self, keypoints: Keypoints) -> Integers:
         around, distances = _nearest(keypoints.points, self.n)
         if self.order == "nearest":
             return np.take_along_axis(around, np.lexsort((keypoints.areas[around], distances)), axis=1)
@@ -69,14 +70,14 @@ class Arrangements:
         return np.take_along_axis(around, np.arctan2(offsets[..., 1], offsets[..., 0]).argsort(), axis=1)
 
 
-def _nearest(points: Points, n: int) -> tuple[Rows, NDArray[Any]]:
+def _nearest(points: Points, n: int) -> tuple[Integers, NDArray[Any]]:
     exact: Any = {"algorithm": _EXACT_KD_TREE}
     rows, distances = cv2.flann.Index(points, exact).knnSearch(points, n + 1, params={})
     return np.asarray(rows[:, 1:], np.int64), np.asarray(distances[:, 1:])
 
 
 @helper
-def _llah(ring: NDArray[np.float64], at: Rows, terms: Rows, t: int, invariant: int) -> float:
+def _llah(ring: Doubles, at: Integers, terms: Integers, t: int, invariant: int) -> float:
     """Equations 2.27 to 2.29."""
     a, b, c = at[terms[t, 0]], at[terms[t, 1]], at[terms[t, 2]]
     if invariant == _SIMILARITY:
@@ -93,14 +94,9 @@ def _llah(ring: NDArray[np.float64], at: Rows, terms: Rows, t: int, invariant: i
 
 @kernel
 def _describe(
-    rings: NDArray[np.float64],
-    choices: Rows,
-    terms: Rows,
-    invariant: int,
-    clockwise: bool,
-    extension: int,
-    out: NDArray[np.float32],
-) -> None:
+    rings: Doubles, choices: Integers, terms: Integers, invariant: int, clockwise: bool, extension: int,
+    out: Singles,
+) -> None:  # fmt: skip
     """`rings` holds each keypoint's ordered neighbours: their offset from it, and their area."""
     n, m = rings.shape[1], choices.shape[1]
     pairs, corners = np.empty((2, n, n)), np.empty((n, n, n))
@@ -146,7 +142,7 @@ def _describe(
 
 
 @helper
-def _pair_invariants(ring: NDArray[np.float64], invariant: int, pairs: NDArray[np.float64]) -> None:
+def _pair_invariants(ring: Doubles, invariant: int, pairs: Doubles) -> None:
     """Equation 3.1 with the square root of section 5.4: by distances or areas, and then by areas."""
     for i in range(len(ring)):
         x, y = ring[i, 0], ring[i, 1]
@@ -160,7 +156,7 @@ def _pair_invariants(ring: NDArray[np.float64], invariant: int, pairs: NDArray[n
 
 
 @helper
-def _greatest_rotation(values: NDArray[np.float64]) -> int:
+def _greatest_rotation(values: Doubles) -> int:
     """Where the greatest value is; among equals, the values that follow decide."""
     best, m = 0, len(values)
     for start in range(1, m):

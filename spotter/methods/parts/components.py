@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from spotter.features.pyramid import Gray
-from spotter.methods.composed import rescaled, resized
+from spotter.core.arrays import Doubles, Flags, Gray, Int32s
+from spotter.imaging.resize import rescaled, scaled
 from spotter.methods.parts.keypoints import Keypoints
 
 _SMOOTH = 0.8  # Sigma that quiets sensor noise.
@@ -24,9 +23,9 @@ _WORD_LENGTH = 200  # Two inches at 100 dpi: nothing longer is a word.
 class Components:
     """The components of a binary image, the background left out."""
 
-    labels: NDArray[np.int32]
+    labels: Int32s
     centroids: Keypoints
-    lengths: NDArray[np.float64]
+    lengths: Doubles
     """The diagonal of each one's box."""
 
     @classmethod
@@ -37,14 +36,14 @@ class Components:
         return cls(np.asarray(labels, np.int32), centroids, lengths)
 
     @property
-    def graphic(self) -> NDArray[np.bool_]:
+    def graphic(self) -> Flags:
         return self.lengths > _GRAPHIC
 
     @property
     def letters(self) -> Keypoints:
         return self.centroids[(self.centroids.areas >= _SPECK) & ~self.graphic]
 
-    def mask(self, chosen: NDArray[np.bool_]) -> Gray:
+    def mask(self, chosen: Flags) -> Gray:
         return (np.append(False, chosen).astype(np.uint8) * np.uint8(255)).take(self.labels)
 
 
@@ -58,7 +57,7 @@ def letters(image: Gray) -> list[Keypoints]:
 
 def words(image: Gray) -> list[Keypoints]:
     """The blobs that blurring makes of print, at each of two sizes."""
-    half, levels = resized(image, 0.5), []
+    half, levels = scaled(image, 0.5), []
     for sigma in _WORD_BLURS:
         blobs = _darker(np.asarray(cv2.GaussianBlur(half, (0, 0), sigma)), int(10 * sigma) | 1, _WORD_INK)
         found = blobs.centroids[(blobs.centroids.areas >= _SPECK) & (blobs.lengths < _WORD_LENGTH)]

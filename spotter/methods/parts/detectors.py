@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
+from spotter.core.arrays import Gray
 from spotter.features.keypoints import blob_response, find_keypoints
-from spotter.features.pyramid import Gray
-from spotter.methods.composed import rescaled, resized
+from spotter.imaging.resize import rescaled, scaled
 from spotter.methods.parts.keypoints import Keypoints
 
 Level = tuple[float, Keypoints]
@@ -28,11 +28,11 @@ _PIXELS_A_KEYPOINT = 100  # Bounds the work on noise and halftones.
 
 def extrema(image: Gray) -> Iterator[Level]:
     """The maxima of a difference of Gaussian blurs, as the default method finds them."""
-    half = resized(image, _HALF)
+    half = scaled(image, _HALF)
     for scale in _EXTREMA_SCALES:
-        small = resized(half, scale / _HALF)
+        small = scaled(half, scale / _HALF)
         found = find_keypoints(blob_response(small), small.size // _PIXELS_A_KEYPOINT + 1)
-        yield _EXTREMA_GAP / scale, Keypoints(rescaled(found[:, :2], small, image), found[:, 2])
+        yield _EXTREMA_GAP / scale, Keypoints(rescaled(found["position"], small, image), found["strength"])
 
 
 def sift(image: Gray) -> Iterator[Level]:
@@ -57,7 +57,7 @@ def orb_detector(image: Gray, most: int, levels: int) -> cv2.ORB:
 
 
 def _blurred_half(image: Gray) -> Gray:
-    return np.asarray(cv2.GaussianBlur(resized(image, _HALF), (0, 0), _BLUR))
+    return np.asarray(cv2.GaussianBlur(scaled(image, _HALF), (0, 0), _BLUR))
 
 
 def _levels(

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from spotter.core.arrays import Integers, Singles
 from spotter.features.method import Arrays
-from spotter.methods.composed import Rows, Search
+from spotter.methods.composed import Search
 
 _KD_TREES, _LSH = 1, 6  # FLANN's numbers for its algorithms.
 _NEIGHBOURS = 4  # Two for the ratio test, and room for copies of a page.
@@ -54,7 +55,7 @@ class Lsh:
         return _Flann(vectors, table["places"], tables, 0, self.ratio)
 
 
-def floats(vectors: NDArray[Any]) -> NDArray[np.float32]:
+def floats(vectors: NDArray[Any]) -> Singles:
     """Stored vectors, once it is known that even their squared distances are finite."""
     if (
         vectors.ndim != 2
@@ -74,7 +75,7 @@ class _Flann:
         self._form, self._places = (vectors.dtype, vectors.shape[1]), places
         self._checks, self._ratio = checks, ratio
 
-    def __call__(self, vectors: NDArray[Any]) -> tuple[Rows, Rows]:
+    def __call__(self, vectors: NDArray[Any]) -> tuple[Integers, Integers]:
         dtype, width = self._form
         if vectors.shape[1] != width:
             return np.zeros(0, np.int64), np.zeros(0, np.int64)
@@ -85,7 +86,7 @@ class _Flann:
 
 def ratio_test(
     rows: NDArray[Any], distances: NDArray[Any], places: NDArray[np.uint32], ratio: float
-) -> tuple[Rows, Rows]:
+) -> tuple[Integers, Integers]:
     """Keep each nearest neighbour that is clearly nearer than its rival. Rows of -1 are no neighbour.
 
     A neighbour at the very same place is a copy of the page and no rival: the plain test would make a

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from spotter.features.kernel import helper
+from spotter.core.jit import helper
 
 _TINY = 1e-9  # Keeps ratios finite where points coincide or line up.
 

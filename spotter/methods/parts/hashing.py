@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.kernel import kernel, prefetch
+from spotter.core.arrays import Bits, Integers, Singles
+from spotter.core.jit import kernel, prefetch
 from spotter.features.method import Arrays
-from spotter.methods.composed import Rows, Search, column
+from spotter.methods.base import column
+from spotter.methods.composed import Search
 from spotter.methods.parts.summaries import gap, summarise
 
 Keys = NDArray[np.uint32]
@@ -31,7 +33,7 @@ class KeyTable:
         self._starts = np.zeros((1 << bits) + 1, np.uint32)
         _count(entries, self._shift, self._starts)
 
-    def find(self, keys: Keys, crowd: int) -> tuple[Rows, Rows]:
+    def find(self, keys: Keys, crowd: int) -> tuple[Integers, Integers]:
         """Pairs of a key's position and a row that has it, less the keys that over `crowd` rows have."""
         first, counts = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
         _probe(self._entries, self._starts, self._shift, keys, crowd, first, counts)
@@ -43,7 +45,7 @@ class KeyTable:
 
 
 @kernel
-def _count(entries: NDArray[np.uint64], shift: int, starts: Keys) -> None:
+def _count(entries: Bits, shift: int, starts: Keys) -> None:
     for entry in entries:
         starts[(np.int64(entry >> np.uint64(32)) >> shift) + 1] += 1
     for slot in range(1, len(starts)):
@@ -52,7 +54,7 @@ def _count(entries: NDArray[np.uint64], shift: int, starts: Keys) -> None:
 
 @kernel
 def _probe(
-    entries: NDArray[np.uint64], starts: Keys, shift: int, keys: Keys, crowd: int, first: Rows, counts: Rows
+    entries: Bits, starts: Keys, shift: int, keys: Keys, crowd: int, first: Integers, counts: Integers
 ) -> None:
     for i in range(len(keys)):
         if i + 2 * _AHEAD < len(keys):
@@ -96,7 +98,7 @@ class HashTable:
 
 
 @kernel
-def _hash(vectors: NDArray[np.float32], steps: float, powers: Rows, keys: Keys) -> None:
+def _hash(vectors: Singles, steps: float, powers: Integers, keys: Keys) -> None:
     for row in range(len(vectors)):
         total = 0
         for i in range(len(powers)):
@@ -109,8 +111,8 @@ def _hash(vectors: NDArray[np.float32], steps: float, powers: Rows, keys: Keys) 
 class SignTable:
     """Float vectors hashed by the signs of their principal components, probed with doubtful bits flipped."""
 
-    mean: NDArray[np.float32]
-    axes: NDArray[np.float32]
+    mean: Singles
+    axes: Singles
     """(dimensions, bits)."""
     tolerance: float = 12.0
     """A component nearer to zero than this is doubtful."""
@@ -126,7 +128,7 @@ class SignTable:
         found = KeyTable(column(table, "keys", np.uint32))
         summaries, places = column(table, "summaries", np.float16, 2), table["places"]
 
-        def search(vectors: NDArray[Any]) -> tuple[Rows, Rows]:
+        def search(vectors: NDArray[Any]) -> tuple[Integers, Integers]:
             reduced = self._reduce(vectors)
             owners, keys = self._probes(reduced, self.flips)
             probes, rows = found.find(keys, self.crowd)
@@ -142,10 +144,10 @@ class SignTable:
 
         return search
 
-    def _reduce(self, vectors: NDArray[Any]) -> NDArray[np.float32]:
+    def _reduce(self, vectors: NDArray[Any]) -> Singles:
         return (vectors.astype(np.float32) - self.mean) @ self.axes
 
-    def _probes(self, reduced: NDArray[np.float32], flips: int) -> tuple[Rows, Keys]:
+    def _probes(self, reduced: Singles, flips: int) -> tuple[Integers, Keys]:
         """Equation 4.10 for every way to flip each vector's doubtful bits, and whose each key is."""
         owners, codes = np.arange(len(reduced)), (reduced >= 0) @ (1 << np.arange(reduced.shape[1]))
         for bits in np.abs(reduced).argsort()[:, :flips].T:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spotter.features.kernel import kernel
-from spotter.methods.composed import Points, Rows
+from spotter.core.arrays import Integers, Points, Singles
+from spotter.core.jit import kernel
 
 SAMPLINGS = ("global", "quadtree", "none")
 
@@ -21,7 +20,7 @@ class Keypoints:
     """The keypoints of one scale level."""
 
     points: Points
-    areas: NDArray[np.float32]
+    areas: Singles
     """Pixels of ink in a connected component; for other keypoints, their strength."""
 
     def __getitem__(self, rows: Any) -> "Keypoints":
@@ -45,7 +44,7 @@ def sample(keypoints: Keypoints, how: str, share: float, spacing: float) -> Keyp
     return ranked[_spaced(ranked.points, owners, quotas, float(spacing))]
 
 
-def _leaves(points: Points, rows: Rows, depth: int) -> list[Rows]:
+def _leaves(points: Points, rows: Integers, depth: int) -> list[Integers]:
     if len(rows) <= _LEAF or not depth:
         return [rows]
     inside = points[rows]
@@ -54,7 +53,7 @@ def _leaves(points: Points, rows: Rows, depth: int) -> list[Rows]:
 
 
 @kernel
-def _spaced(points: Points, owners: Rows, quotas: Rows, spacing: float) -> Rows:
+def _spaced(points: Points, owners: Integers, quotas: Integers, spacing: float) -> Integers:
     kept, count = np.empty(len(points), np.int64), 0
     xs, ys = np.empty(len(points), np.float32), np.empty(len(points), np.float32)
     limit = np.float32(spacing * spacing)

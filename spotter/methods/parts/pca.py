@@ -4,10 +4,9 @@ import string
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from spotter.core.arrays import Gray, Singles
 from spotter.features.method import Arrays
-from spotter.features.pyramid import Gray
 from spotter.methods.parts import appearance
 
 _SIDE = 800  # Gives a few thousand vectors, which is plenty for 128 dimensions.
@@ -19,7 +18,7 @@ def fit_sift(components: int) -> Arrays:
     return {"mean": vectors.mean(axis=0).astype(np.float32), "axes": axes.astype(np.float32, order="C")}
 
 
-def sift_axes(model: Arrays, components: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def sift_axes(model: Arrays, components: int) -> tuple[Singles, Singles]:
     """The mean and the axes of a stored model."""
     mean, axes = model["mean"], model["axes"]
     if (mean.shape, axes.shape) != ((128,), (128, components)):

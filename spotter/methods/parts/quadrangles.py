@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.delaunay import triangulate
-from spotter.features.kernel import helper, kernel
-from spotter.methods.composed import Features, Points, Rows
+from spotter.core.arrays import Doubles, Flags, Integers, Points, Singles
+from spotter.core.jit import helper, kernel
+from spotter.geometry.delaunay import triangulate
+from spotter.methods.composed import Features
 from spotter.methods.parts.geometry import corner, cross, ratio, triangle, turn
 from spotter.methods.parts.keypoints import Keypoints
 
@@ -34,7 +35,7 @@ def ssksrif(keypoints: Keypoints, beta: float) -> Features:
     return Features(keypoints.points[fives[:, 4]], vectors)
 
 
-def quadrangles(points: Points) -> Rows:
+def quadrangles(points: Points) -> Integers:
     """Rows of five points: the corners in order from A, whose triangles share the other diagonal, then X."""
     if len(points) < 5:
         return np.zeros((0, 5), np.int64)
@@ -45,7 +46,7 @@ def quadrangles(points: Points) -> Rows:
 
 
 @kernel
-def _enumerate(corners: NDArray[Any], twins: NDArray[Any], points: int, out: Rows) -> int:
+def _enumerate(corners: NDArray[Any], twins: NDArray[Any], points: int, out: Integers) -> int:
     neighbours, counts = np.empty((points, _MOST_NEIGHBOURS), np.int64), np.zeros(points, np.int64)
     for edge in range(len(corners)):
         a, b = corners[edge], corners[edge - 2 if edge % 3 == 2 else edge + 1]
@@ -70,7 +71,7 @@ def _enumerate(corners: NDArray[Any], twins: NDArray[Any], points: int, out: Row
 
 
 @helper
-def _same_quadrangle(fives: Rows, row: int) -> bool:
+def _same_quadrangle(fives: Integers, row: int) -> bool:
     return row > 0 and fives[row, 0] == fives[row - 1, 0] and fives[row, 1] == fives[row - 1, 1]
 
 
@@ -81,7 +82,7 @@ def _bearing(x: float, y: float) -> float:
 
 
 @kernel
-def _detrif(p: NDArray[np.float64], fives: Rows, out: NDArray[np.float32], convex: NDArray[np.bool_]) -> None:
+def _detrif(p: Doubles, fives: Integers, out: Singles, convex: Flags) -> None:
     for row in range(len(fives)):
         a, b, c, d, x = fives[row, 0], fives[row, 1], fives[row, 2], fives[row, 3], fives[row, 4]
         convex[row] = cross(p, a, b, c) * cross(p, a, c, d) > 0
@@ -104,7 +105,7 @@ def _detrif(p: NDArray[np.float64], fives: Rows, out: NDArray[np.float32], conve
 
 
 @kernel
-def _ssksrif(p: NDArray[np.float64], fives: Rows, beta: float, out: NDArray[np.float32]) -> None:
+def _ssksrif(p: Doubles, fives: Integers, beta: float, out: Singles) -> None:
     for row in range(len(fives)):
         a, d, b, c = fives[row, 0], fives[row, 1], fives[row, 2], fives[row, 3]
         along_x, along_y = p[b, 0] - p[a, 0], p[b, 1] - p[a, 1]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from spotter.features.pyramid import Gray
+from spotter.core.arrays import Gray
 
 _AREAS = 12, 4000  # Pixels at about 100 dpi: from a small letter to a word in a heading.
 _SAME_PLACE, _SAME_SIZE = 3.0, 1.5  # MSER finds a letter at many thresholds: pixels, and a ratio of sizes.

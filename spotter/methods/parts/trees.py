@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.features.kernel import helper, kernel
+from spotter.core.arrays import Int32s, Integers, Singles
+from spotter.core.jit import helper, kernel
 from spotter.features.method import Arrays
-from spotter.methods.composed import Rows, Search
+from spotter.methods.composed import Search
 from spotter.methods.parts.flann import floats
 from spotter.methods.parts.summaries import gap, summarise
-
-Floats = NDArray[np.float32]
-Links = NDArray[np.int32]
 
 _SAMPLE = 64  # Vectors that choose a node's dimension and centres. All of them are then dealt out.
 _ROUNDS = 4  # Of 2-means, which in so few dimensions has settled by then.
@@ -39,7 +37,7 @@ class ClusteringTrees:
         width, summaries = stored.shape[1], summarise(stored)
         forest = [self._grow(stored, seed) for seed in range(self.trees)]
 
-        def search(vectors: NDArray[Any]) -> tuple[Rows, Rows]:
+        def search(vectors: NDArray[Any]) -> tuple[Integers, Integers]:
             leaves = np.full((self.trees, len(vectors)), -1)
             vectors = np.ascontiguousarray(vectors, np.float32)
             for tree, found in zip(forest if vectors.shape[1] == width else (), leaves, strict=False):
@@ -54,7 +52,7 @@ class ClusteringTrees:
 
         return search
 
-    def _grow(self, vectors: Floats, seed: int) -> tuple[Links, Links, Floats]:
+    def _grow(self, vectors: Singles, seed: int) -> tuple[Int32s, Int32s, Singles]:
         nodes, size = len(vectors), min(self.dimensions + 1, vectors.shape[1])
         tree = np.empty((nodes, 2), np.int32), np.empty((nodes, size), np.int32)
         centres, chance = np.empty((nodes, 2, size), np.float32), np.random.default_rng(seed)
@@ -65,7 +63,7 @@ class ClusteringTrees:
 
 
 @helper
-def _distance(vectors: Floats, row: int, axes: Links, centres: Floats, node: int, side: int) -> float:
+def _distance(vectors: Singles, row: int, axes: Int32s, centres: Singles, node: int, side: int) -> float:
     """Equation 4.1 squared, with gamma = K."""
     total = max(axes.shape[1] - 1, 1) * (vectors[row, axes[node, 0]] - centres[node, side, 0]) ** 2
     for i in range(1, axes.shape[1]):
@@ -74,13 +72,13 @@ def _distance(vectors: Floats, row: int, axes: Links, centres: Floats, node: int
 
 
 @helper
-def _side(vectors: Floats, row: int, axes: Links, centres: Floats, node: int) -> int:
+def _side(vectors: Singles, row: int, axes: Int32s, centres: Singles, node: int) -> int:
     left = _distance(vectors, row, axes, centres, node, 0)
     return 0 if left < _distance(vectors, row, axes, centres, node, 1) else 1
 
 
 @helper
-def _widest(vectors: Floats, sample: Rows, sums: Floats, squares: Floats) -> int:
+def _widest(vectors: Singles, sample: Integers, sums: Singles, squares: Singles) -> int:
     sums.fill(0)
     squares.fill(0)
     for row in sample:
@@ -98,8 +96,9 @@ def _widest(vectors: Floats, sample: Rows, sums: Floats, squares: Floats) -> int
 
 @helper
 def _two_means(
-    vectors: Floats, sample: Rows, axes: Links, centres: Floats, node: int, chance: float, sums: Floats
-) -> None:
+    vectors: Singles, sample: Integers, axes: Int32s, centres: Singles, node: int, chance: float,
+    sums: Singles,
+) -> None:  # fmt: skip
     size = axes.shape[1]
     for i in range(size):
         centres[node, 0, i] = vectors[sample[0], axes[node, i]]
@@ -128,7 +127,7 @@ def _two_means(
 
 @kernel
 def _grow(
-    vectors: Floats, order: Rows, chance: Floats, children: Links, axes: Links, centres: Floats
+    vectors: Singles, order: Integers, chance: Singles, children: Int32s, axes: Int32s, centres: Singles
 ) -> None:
     """Algorithm 5, breadth first. A child is a node's number, or the complement of a leaf's row."""
     width, size = vectors.shape[1], axes.shape[1]
@@ -161,8 +160,9 @@ def _grow(
 
 @kernel
 def _descend(
-    children: Links, axes: Links, centres: Floats, vectors: Floats, ratio: float, most: int, leaves: Rows
-) -> None:
+    children: Int32s, axes: Int32s, centres: Singles, vectors: Singles, ratio: float, most: int,
+    leaves: Integers,
+) -> None:  # fmt: skip
     """Algorithm 6."""
     for row in range(len(vectors)):
         node, ambiguous = 0, 0

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pytest
 
+from spotter.geometry.warp import Warp
 from spotter.live.thin import QueryError, compact_query
 from spotter.live.thin.answers import Answers, answer
 from spotter.live.thin.compact import otsu, retinex
 from spotter.live.thin.decoding import Limits, decode
 from spotter.live.thin.wire import wrap
-from spotter.recognition.pose import Pose
-from spotter.recognition.spot import Spot
+from spotter.results import Spot
 from tests import pages
 
 LIMITS = Limits(1_000_000, 3_000_000)
@@ -59,7 +59,7 @@ def test_damage_anywhere_gives_a_picture_or_an_error_reply(coding):
 
 
 def test_the_corners_of_the_picture_become_the_corners_of_the_frame():
-    pose = Pose(np.array([[40, 0, -0.5], [0, 30, -0.5], [0, 0, 1.0]]))
+    pose = Warp(np.array([[40, 0, -0.5], [0, 30, -0.5], [0, 0, 1.0]]))
     query = wrap(cv2.imencode(".png", np.zeros((30, 40), np.uint8))[1].tobytes(), (400, 301))
     result = answer(lambda _: [Spot("a", "b", 1, "found", 1, (), pose, (40, 30))], query, "", LIMITS)
     assert result.spots[0].outline[[0, 2]].tolist() == [[-0.5, -0.5], [399.5, 300.5]]

@@ -14,11 +14,11 @@ import pytest
 from paho.mqtt import publish
 
 from spotter.evaluation.camera import VIEWS, shoot
-from spotter.evaluation.geometry import project
+from spotter.evaluation.simulation.geometry import project
 from spotter.live.thin import Client, QueryError, compact_query, jbig2
 from spotter.live.thin.wire import wrap
 from tests.servers import needs
-from tools.bench_thin import serving
+from tools.bench.thin import serving
 from tools.servers import HOST, Mosquitto, Subscriber, free_port, until
 
 TOKEN = "a-token-for-tests"

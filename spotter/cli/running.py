@@ -1,0 +1,118 @@
+"""Builds a watch from the command line's flags, and runs it until it ends or is stopped."""
+
+import argparse
+import gc
+import logging
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from spotter.core.outputs import check_outputs
+from spotter.errors import UsageError
+from spotter.library import Library
+from spotter.live.feed import Feed
+from spotter.live.loop import run_until_stopped
+from spotter.live.sink import Sink
+from spotter.live.sinks.jsonl import RESULTS, JsonLines
+from spotter.live.watcher import Watcher
+from spotter.session import Spotter, warm_up
+from spotter.stills import STILLS
+from streams.errors import StreamError
+from streams.opening import local_path
+from streams.source import Source
+from streams.urls import redact
+
+log = logging.getLogger(__name__)
+
+
+def run_watch(
+    library: Library,
+    sources: Sequence[Source],
+    names: Sequence[str],
+    args: argparse.Namespace,
+    more: Sequence[Sink] = (),
+) -> int:
+    """The exit status."""
+    sinks: list[Sink] = []
+    describe = None
+    if args.include or args.intrinsics:
+        from spotter.reading.extras import enricher
+
+        describe = enricher(library, args.include, args.intrinsics)
+    watcher = Watcher(partial(Spotter, library, args.settings), sinks, describe)
+    for place, source in enumerate(sources):
+        watcher.add(source, names[place] if place < len(names) else None)
+    _check_outputs(watcher.feeds, args)
+    sinks += [*more, *_sinks(library, args)]
+    if not _any_usable(sources):
+        return 1
+    warm_up(library)
+    gc.freeze()  # Going through all that numba has loaded would stall a frame now and then, and the exit.
+    run_until_stopped(watcher.run(), watcher.stop)
+    for feed in watcher.feeds:
+        if dropped := feed.source.dropped:
+            log.info("%s: %d of %d frames dropped", feed.source.label, dropped, dropped + feed.frames)
+    return 1 if watcher.errors else 0
+
+
+def _any_usable(sources: Sequence[Source]) -> bool:
+    """With nothing to watch, say why before compiling, connecting or emptying an output."""
+    errors = []
+    for source in sources:
+        try:
+            source.check()
+            return True
+        except StreamError as error:
+            errors.append(error)
+    for failure in errors:
+        log.error("%s", failure)
+    return False
+
+
+def _check_outputs(feeds: Sequence[Feed], args: argparse.Namespace) -> None:
+    for path in (args.jsonl, args.record):
+        if path and "://" in path:
+            raise UsageError(f"{redact(path)}: an output must be a file")
+    outputs = [(Path(args.jsonl), RESULTS)] if args.jsonl not in (None, "-") else []
+    if args.record is not None:
+        from spotter.live.sinks.recorder import RECORDING, recording_paths
+        from streams.writer import container_for
+
+        try:
+            container_for(args.record)
+        except StreamError as error:
+            raise UsageError(str(error)) from None
+        outputs += [(path, RECORDING) for path in recording_paths(args.record, feeds).values()]
+    given = [
+        *(local_path(feed.source.label) for feed in feeds),
+        args.config,
+        args.mqtt_ca,
+        args.cert,
+        args.key,
+    ]
+    inputs = [Path(path) for path in given if path]
+    for folder in list(filter(Path.is_dir, inputs)):
+        inputs += [folder / path.name for path, _ in outputs if path.suffix.lower() in STILLS.suffixes]
+    check_outputs(outputs, inputs, args.overwrite)
+
+
+def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
+    """Each is imported only if it is wanted. Lines come last, so a failure to start leaves their file."""
+    sinks: list[Sink] = []
+    if args.mqtt is not None:
+        from spotter.live.sinks.mqtt import Publisher
+
+        sinks.append(Publisher(args.mqtt, args.mqtt_ca, args.mqtt_json, args.home_assistant))
+    if args.view:
+        from spotter.cli.access import access_from
+        from spotter.live.viewer.sink import Viewer
+
+        sinks.append(Viewer(library, args.settings, access_from(args), launch=not args.no_open))
+    if args.record is not None:
+        from spotter.live.sinks.overlay import Overlay
+        from spotter.live.sinks.recorder import Recorder
+
+        sinks.append(Recorder(args.record, Overlay(library.picture)))
+    if args.jsonl or not sinks:
+        sinks.append(JsonLines(args.jsonl or "-"))
+    return sinks

@@ -1,0 +1,34 @@
+"""The forms in which callers give a picture."""
+
+import os
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from spotter.core.arrays import Gray
+from spotter.errors import SpotterError
+from spotter.imaging.convert import to_eight_bits
+
+Picture = NDArray[Any] | str | os.PathLike[str] | bytes
+"""A grey, BGR or BGRA array, a picture file, or such a file's bytes."""
+
+
+def as_gray(picture: Picture) -> Gray:
+    if isinstance(picture, str | os.PathLike | bytes):
+        from spotter.documents.images import read_image
+
+        return read_image(picture)
+    array = np.asarray(picture)
+    if array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)) or array.dtype.kind not in "buif":
+        raise SpotterError(f"an image must be a grey or BGR array, not {array.dtype} of shape {array.shape}")
+    if not array.size:
+        raise SpotterError("the image is empty")
+    array = array if array.dtype == np.uint8 else to_eight_bits(array)
+    if array.ndim == 2 or array.shape[2] == 1:
+        return array.reshape(array.shape[:2])
+    gray = np.asarray(cv2.cvtColor(array, cv2.COLOR_BGR2GRAY), np.uint8)
+    if array.shape[2] == 4:  # On white.
+        gray = ~np.asarray(cv2.multiply(~gray, array[..., 3].copy(), scale=1 / 255), np.uint8)
+    return gray

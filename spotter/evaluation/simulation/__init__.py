@@ -1,0 +1,1 @@
+"""The parts of the simulated camera, and the clips that it films."""

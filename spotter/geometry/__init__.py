@@ -1,0 +1,1 @@
+"""Where a page lies in a frame, and fitting that to points."""

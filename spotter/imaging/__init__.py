@@ -1,0 +1,1 @@
+"""Pictures as arrays: converting, resizing, sampling and packing them."""

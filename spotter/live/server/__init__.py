@@ -1,0 +1,3 @@
+"""What the viewer and `serve` share: who may connect, and how."""
+
+TOKEN_VARIABLE = "SPOTTER_TOKEN"

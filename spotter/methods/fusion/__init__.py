@@ -1,0 +1,1 @@
+"""Probabilistic fusion of contour and zig-zag features."""

@@ -1,0 +1,1 @@
+"""Hierarchical clustering of edge-SIFT codes (HC-ESIFT)."""

@@ -1,0 +1,1 @@
+"""Local inner-distance shape contexts (LISC)."""

@@ -1,0 +1,1 @@
+"""Finds things that are like a pattern."""

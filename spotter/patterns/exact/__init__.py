@@ -1,0 +1,1 @@
+"""Finds copies of a pattern."""

@@ -1,0 +1,124 @@
+"""The records that users get: a page seen in a frame, and a frame's result."""
+
+import itertools
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spotter.core.arrays import Doubles, Gray
+from spotter.geometry.warp import Warp
+
+State = Literal["found", "tracked", "held"]
+
+
+class PageName(NamedTuple):
+    document: str
+    page: int
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    """A confirmed page and where it lies.
+
+    Page coordinates are fractions, (0, 0) at the top left corner and (1, 1) at the bottom right. Frame
+    coordinates are pixels, with centres at whole numbers.
+    """
+
+    id: str
+    document: str
+    page: int
+    state: State
+    confidence: float
+    alternatives: tuple[PageName, ...]
+    warp: Warp = field(repr=False)
+    size: tuple[int, int] = field(repr=False)
+    """Width and height of the frame."""
+
+    @property
+    def homography(self) -> Doubles:
+        """Maps page fractions to frame pixels."""
+        h = self.warp.homography
+        return h / h[2, 2] if h[2, 2] > 1e-3 else h.copy()
+
+    @property
+    def mirrored(self) -> bool:
+        return self.warp.mirrored
+
+    @cached_property
+    def outline(self) -> Doubles:
+        """The page's corners in the frame, clipped to what lies in front of the camera."""
+        return self.warp.outline()
+
+    @cached_property
+    def region(self) -> Doubles:
+        """The polygon of the page that the frame shows."""
+        return self.warp.region(self.size)
+
+    def to_frame(self, points: ArrayLike) -> Doubles:
+        """Map page fractions, of any shape (..., 2), to frame pixels, following bent paper."""
+        return self.warp.to_frame(points)
+
+    def to_page(self, points: ArrayLike) -> Doubles:
+        """Map frame pixels, of any shape (..., 2), to page fractions, following bent paper."""
+        return self.warp.to_page(points)
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "document": self.document,
+            "page": self.page,
+            "state": self.state,
+            "confidence": round(self.confidence, 3),
+            "mirrored": self.mirrored,
+            "alternatives": [name._asdict() for name in self.alternatives],
+            "homography": self.homography.round(7).tolist(),
+            "outline": self.outline.round(2).tolist(),
+            "region": self.region.round(5).tolist(),
+        }
+
+
+def by_area(spots: list[Spot]) -> list[Spot]:
+    """Largest in view first."""
+
+    def area(spot: Spot) -> float:
+        x, y = spot.to_frame(spot.region).T
+        return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1)))
+
+    return sorted(spots, key=area, reverse=True) if len(spots) > 1 else spots
+
+
+def ids_from(frame: Gray) -> Iterator[str]:
+    """Named after a frame's pixels: a file gives the same ids each time, and a camera new ones each run."""
+    prefix = zlib.crc32(frame[:: len(frame) // 32 + 1].tobytes())
+    return (f"{prefix >> 8:06x}-{n}" for n in itertools.count(1))
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one frame showed."""
+
+    source: str
+    frame: int
+    time: float
+    size: tuple[int, int]
+    ms: float
+    spots: tuple[Spot, ...]
+    age: float | None = None
+    """For a live source, the milliseconds since the frame arrived."""
+
+    def record(self) -> dict[str, Any]:
+        """The form that goes to JSON, MQTT and the browser."""
+        return {
+            "source": self.source,
+            "frame": self.frame,
+            "time": round(self.time, 6),
+            "size": list(self.size),
+            "ms": round(self.ms, 3),
+            **({} if self.age is None else {"age": round(self.age, 3)}),
+            "spots": [spot.record() for spot in self.spots],
+        }

@@ -1,0 +1,1 @@
+"""Follows pages through a video."""

@@ -1,0 +1,1 @@
+"""Compares a candidate page with the frame itself."""
