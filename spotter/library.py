@@ -81,12 +81,8 @@ class Library:
         if name not in (None, self.method_name):
             raise UsageError(f"{path}: made with the method {self.method_name}; {_ANOTHER}")
         for key, value in options.items():
-            if self.method_options.get(key) != value:
-                made = (
-                    f"with {key} = {self.method_options[key]!r}"
-                    if key in self.method_options
-                    else "without it"
-                )
+            if (kept := self.method_options).get(key) != value:
+                made = f"with {key} = {kept[key]!r}" if key in kept else "without it"
                 raise UsageError(f"{path}: {key} is {value!r}, but the library was made {made}; {_ANOTHER}")
         self._notes = Notes(self.path)
         self._finders: dict[str, Finder] = {}

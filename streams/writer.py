@@ -14,15 +14,8 @@ from streams.clock import DEFAULT_RATE
 from streams.errors import StreamError, cause
 from streams.frame import Pixels
 
-CONTAINERS = {
-    ".mp4": "mp4",
-    ".m4v": "mp4",
-    ".mov": "mov",
-    ".mkv": "matroska",
-    ".ts": "mpegts",
-    ".avi": "avi",
-    ".webm": "webm",
-}
+_MP4 = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov"}
+CONTAINERS = _MP4 | {".mkv": "matroska", ".ts": "mpegts", ".avi": "avi", ".webm": "webm"}
 _TICK = Fraction(1, 90_000)  # Exact for all usual frame rates.
 # Written a second at a time, so a full disk or a crash loses only the last. MP4 becomes plain on closing.
 _FRAGMENTS = {"movflags": "hybrid_fragmented", "frag_duration": "1000000"}

@@ -22,7 +22,6 @@ def run(args: argparse.Namespace) -> int:
         for fault in faults:
             log.error("%s", fault)
         if not faults:
-            print(
-                f"{printable(args.library)}: {counted(len(library.snapshot()), 'page')}, all checksums right"
-            )
+            pages = counted(len(library.snapshot()), "page")
+            print(f"{printable(args.library)}: {pages}, all checksums right")
     return 1 if faults else 0

@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -69,13 +70,14 @@ def announce_compiling() -> None:
     event.register("numba:compile", Notice())
 
 
-def page_list(pages: "list[int] | tuple[int, ...]") -> str:
+def page_list(pages: Sequence[int]) -> str:
     """Such as "pages 2, 7-9"."""
-    listed = set(pages)
-    starts = sorted(p for p in listed if p - 1 not in listed)
-    ends = sorted(p for p in listed if p + 1 not in listed)
-    runs = (f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True))
-    return f"page{'s' if len(listed) > 1 else ''} {', '.join(runs)}"
+    # Within a run of consecutive pages, a page's number less its place in the list stays the same.
+    groups = [
+        [page for _, page in run] for _, run in groupby(enumerate(sorted(pages)), lambda n: n[1] - n[0])
+    ]
+    runs = (f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in groups)
+    return f"page{'s' if len(pages) > 1 else ''} {', '.join(runs)}"
 
 
 def paths_meant(words: Sequence[str]) -> list[str]:

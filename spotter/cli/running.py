@@ -83,8 +83,7 @@ def _check_outputs(feeds: Sequence[Feed], args: argparse.Namespace) -> None:
         except StreamError as error:
             raise UsageError(str(error)) from None
         outputs += [(path, RECORDING) for path in recording_paths(args.record, feeds).values()]
-    given = [
-        *(local_path(feed.source.label) for feed in feeds),
+    given = [local_path(feed.source.label) for feed in feeds] + [
         args.config,
         args.mqtt_ca,
         args.cert,

@@ -53,3 +53,14 @@ def solve_banded(band: Doubles, sides: Doubles) -> None:
             for k in range(1, min(width, n - i)):
                 total -= band[i, k] * sides[side, i + k]
             sides[side, i] = total * band[i, 0]
+
+
+@helper
+def centre(values: Singles) -> float:
+    total = np.float32(0)
+    for k in range(len(values)):
+        total += values[k]
+    mean = total / np.float32(len(values))
+    for k in range(len(values)):
+        values[k] -= mean
+    return float(mean)

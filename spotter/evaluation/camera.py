@@ -22,19 +22,7 @@ from spotter.evaluation.simulation.geometry import Mapping, Sheet, Truth, Viewpo
 from spotter.evaluation.simulation.paper import PIXEL_SIGMA, covers_frame, draw_sheet
 from spotter.evaluation.simulation.views import VIEWS, View, draw
 
-__all__ = [
-    "VIEWS",
-    "Scene",
-    "Sheet",
-    "Shot",
-    "View",
-    "Viewpoint",
-    "aim",
-    "clip",
-    "desk",
-    "open_book",
-    "shoot",
-]
+__all__ = ["VIEWS", "Scene", "Sheet", "Shot", "View", "Viewpoint", "clip", "desk", "open_book", "shoot"]
 
 _EXPOSURE = 1 / 50  # Seconds, as under room light.
 

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from spotter.core.arrays import Doubles, Image
-from spotter.evaluation.camera import VIEWS, Scene, Sheet, Shot, aim
+from spotter.evaluation.camera import VIEWS, Scene, Sheet, Shot
 from spotter.evaluation.regions import box, overlap
+from spotter.evaluation.simulation.aiming import aim
 from spotter.evaluation.simulation.geometry import project
 
 FRAMES = 15

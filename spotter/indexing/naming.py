@@ -22,13 +22,8 @@ def under_known_names(sources: Iterable[Source], catalogue: Catalogue) -> Iterat
         known.setdefault(document.source, []).append(document.name)
     for source in sources:
         names = known.get(source.path, [])
-        others = [
-            name
-            for name in names
-            if "/" in name
-            and "/" in source.name
-            and (source.name.endswith(f"/{name}") or name.endswith(f"/{source.name}"))
-        ]
+        nested = [name for name in names if "/" in name and "/" in source.name]
+        others = [n for n in nested if source.name.endswith(f"/{n}") or n.endswith(f"/{source.name}")]
         yield replace(source, name=others[0]) if others and source.name not in names else source
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spotter.core.arrays import Gray, Integers
+from spotter.core.arrays import Gray, Integers, frozen
 from spotter.errors import Missing, SpotterError
 from spotter.features.method import Index, Method, Part
 from spotter.imaging.codec import unpack_ink
@@ -67,9 +67,7 @@ class Snapshot:
 
     @cached_property
     def _ids(self) -> Integers:
-        ids = np.concatenate([np.empty(0, np.int64), *(segment.live for segment in self.segments)])
-        ids.flags.writeable = False
-        return ids
+        return frozen(np.concatenate([np.empty(0, np.int64), *(segment.live for segment in self.segments)]))
 
     def ids(self) -> Integers:
         """Every page's id, ascending."""

@@ -100,6 +100,5 @@ class Track:
     def spot(self, frame: Pyramid) -> Spot:
         detection = self.detection
         confidence = self._tracker.confidence if self._tracker else detection.confidence
-        return Spot(
-            self.id, *detection.name, self.state, confidence, detection.alternatives, self.warp, frame.size
-        )
+        alternatives = detection.alternatives
+        return Spot(self.id, *detection.name, self.state, confidence, alternatives, self.warp, frame.size)

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from spotter.core.arrays import Doubles, Gray, Int32s, Integers, Records, Singles
 from spotter.core.jit import lean
-from spotter.core.linalg import dot
+from spotter.core.linalg import centre, dot
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.fitting import CORRESPONDENCE
 from spotter.geometry.warp import Warp, displacement_at, project
 from spotter.imaging.sampling import grid_of, sample
 from spotter.verification.reference import TILE
 from spotter.verification.visibility import Visibility
-from spotter.verification.zncc import best_shift, centre, cut, margins, min_eigenvalue
+from spotter.verification.zncc import best_shift, cut, margins, min_eigenvalue
 
 ALIGNMENT = np.dtype(
     [

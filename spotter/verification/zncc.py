@@ -4,7 +4,7 @@ import numpy as np
 
 from spotter.core.arrays import Gray, Singles
 from spotter.core.jit import helper
-from spotter.core.linalg import dot
+from spotter.core.linalg import centre, dot
 from spotter.verification.reference import TILE
 
 
@@ -30,17 +30,6 @@ def cut(
     centre(rightward)
     centre(downward)
     return centre(grey)
-
-
-@helper
-def centre(values: Singles) -> float:
-    total = np.float32(0)
-    for k in range(len(values)):
-        total += values[k]
-    mean = total / np.float32(len(values))
-    for k in range(len(values)):
-        values[k] -= mean
-    return float(mean)
 
 
 @helper

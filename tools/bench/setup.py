@@ -61,7 +61,7 @@ class Bench:
 
 def library_of(name: str, documents: Sequence[Path], method: str | None = None) -> Library:
     """Built once, and again when the code that describes pages has changed."""
-    files = sorted(p for folder in ("features", "store") for p in (_SOURCES / folder).glob("*.*"))
+    files = sorted(p for folder in ("features", "imaging") for p in (_SOURCES / folder).glob("*.*"))
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:8]
     path = FOLDER / "libraries" / f"{name}-{stamp}.spotter"
     path.parent.mkdir(parents=True, exist_ok=True)

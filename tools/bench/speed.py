@@ -28,8 +28,8 @@ STAGES = {
     "Voting": ["add", "leaders"],
     "Reading the page's ink": ["reference"],
     "Registration": ["register"],
-    "Confirmation": ["survey"],
-    "Telling look-alikes apart": ["contest"],
+    "Verification": ["verify"],
+    "Telling look-alikes apart": ["disambiguate"],
 }
 
 

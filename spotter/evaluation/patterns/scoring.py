@@ -80,10 +80,8 @@ def evaluate_patterns(
             hits = library.find(pattern, method=method)
         except SpotterError as error:
             raise SpotterError(f"{query.path}: {error}") from None
-        rows.append(
-            _scored(query, hits, iou)
-            | {"ms": round((time.perf_counter() - start) * 1000, 1), "sheet": sheets[len(rows)]}
-        )
+        ms = round((time.perf_counter() - start) * 1000, 1)
+        rows.append(_scored(query, hits, iou) | {"ms": ms, "sheet": sheets[len(rows)]})
         sheet = render_hits(library.snapshot(), pattern, hits, query.name)
         (report / rows[-1]["sheet"]).write_text(sheet, "utf-8", "backslashreplace")
     groups: dict[str, dict[str, list[Summary]]] = defaultdict(lambda: defaultdict(list))

@@ -77,9 +77,9 @@ class Sheet:
         )
         along, over = np.r_[-_FAR, _PROFILE, _FAR], np.r_[-_FAR, _PROFILE + lost, _FAR]
         depth = np.pad(depth, 1, "edge")
-        return (
-            (along, over, depth) if self.spine == "left" else (1 - along[::-1], 1 - over[::-1], depth[::-1])
-        )
+        if self.spine == "left":
+            return along, over, depth
+        return 1 - along[::-1], 1 - over[::-1], depth[::-1]
 
 
 def open_book(left: Image, right: Image, *, inches: float = 11, curl: float = 45) -> list[Sheet]:

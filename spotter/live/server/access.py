@@ -23,6 +23,11 @@ from spotter.live.server.connections import Connections
 log = logging.getLogger(__name__)
 
 _SHUTDOWN = 0.2  # Seconds that open requests get, so that Ctrl-C still ends within one.
+_PREFLIGHT = {
+    "Access-Control-Allow-Methods": "GET, POST, DELETE",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type",
+    "Access-Control-Allow-Private-Network": "true",
+}
 _BACKLOG = 1024  # Connections that may wait to be accepted. One that finds no room waits a second.
 _COOKIE_AGE = 365 * 86400  # A paired phone stays paired for as long as the token stays the same.
 
@@ -84,14 +89,7 @@ class _Guard:
         if origin is not None and origin_of(origin) != own and not self._invited(origin):
             raise web.HTTPForbidden(text="Pages from that origin may not connect. See --allow-origin.")
         if request.method == "OPTIONS":  # A browser's preflight never carries the token.
-            return web.Response(
-                status=204,
-                headers={
-                    "Access-Control-Allow-Methods": "GET, POST, DELETE",
-                    "Access-Control-Allow-Headers": "Authorization, Content-Type",
-                    "Access-Control-Allow-Private-Network": "true",
-                },
-            )
+            return web.Response(status=204, headers=_PREFLIGHT)
         if self._access.token is None:
             return await handler(request)
         linked = self._is_token(request.query.get("token", ""))

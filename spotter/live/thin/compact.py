@@ -85,10 +85,14 @@ def compact_query(frame: Picture, coding: Coding = "jbig2", budget: int = BUDGET
     gray = as_gray(frame)
     height, width = gray.shape
     scale = min(math.sqrt(_MOST_PIXELS / gray.size), 1)
-    darkness = retinex(_shrunk(gray, scale, width, height))
+
+    def size(scale: float) -> tuple[int, int]:
+        return max(round(width * scale), 1), max(round(height * scale), 1)
+
+    darkness = retinex(resized(gray, size(scale)))
     cost = _BYTES_PER_EDGE[coding]
     while True:
-        black = otsu(resized(darkness, (max(round(width * scale), 1), max(round(height * scale), 1))))
+        black = otsu(resized(darkness, size(scale)))
         # Bytes go by the length of the outlines, which is far quicker to count than to code.
         edges = 1 + sum(int(np.count_nonzero(np.diff(black, axis=axis))) for axis in (0, 1))
         if (length := cost * edges) <= budget:

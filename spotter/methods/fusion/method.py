@@ -33,7 +33,7 @@ class Fusion(Multiscale):
     def columns(self, image: Gray, frame: bool = False) -> tuple[Points, Arrays]:
         ink = darkness(image)
         half = scaled(ink, 0.5)
-        blurs = (np.asarray(cv2.GaussianBlur(half, (0, 0), sigma)) for sigma in _SMEARS)
+        blurs = (np.asarray(cv2.GaussianBlur(half, (0, 0), sigma), np.uint8) for sigma in _SMEARS)
         smears = [stands_out(blur, _SMEAR_SHARE, _SMEAR_WINDOW, _FAINTEST_SMEAR) for blur in blurs]
         found = []
         if CONTOUR in self.kinds:

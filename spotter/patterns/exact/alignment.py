@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from spotter.core.arrays import Gray, Singles
 from spotter.core.jit import kernel
-from spotter.core.linalg import dot
-from spotter.patterns.exact.patches import sample, sample_unit
+from spotter.core.linalg import dot, solve_banded
+from spotter.patterns.exact.patches import sample_turned, sample_unit
 
 _ANGLES, _TRIED_ANGLES = 90, 3
 _NEARLY = 0.85  # An angle that fits this well, against the best, may yet be the right one.
@@ -58,13 +58,13 @@ def align(
     The rows of `basis` are: ones, the points' shades from 0 to 1, and their derivatives by the real and
     imaginary parts of a shift and of a turn.
     """
-    count, system = points.shape[1], np.empty((6, 7))
+    count, band, sides = points.shape[1], np.zeros((6, 6)), np.empty((1, 6))
     seen, weights = np.empty(count, np.float32), np.empty(count, np.float32)
     weighted = np.empty(count, np.float32)
     gain, bias = 0.0, 0.0
     reach = 1.5 * np.sqrt((dot(points[0], points[0]) + dot(points[1], points[1])) / count)
     for _ in range(_STEPS):
-        sample(view, points, shift, turn, seen)
+        sample_turned(view, points, shift, turn, seen)
         unit = 1 / gain if gain > 0 else 0.0
         for k in range(count):
             error = (seen[k] - bias) * unit - basis[1, k] * (gain > 0)
@@ -76,20 +76,13 @@ def align(
             for k in range(count):
                 weighted[k] = weights[k] * basis[i, k]
             for j in range(i, 6):
-                system[i, j] = system[j, i] = dot(weighted, basis[j]) + 1e-3 * (i == j)
-            system[i, 6] = dot(weighted, seen)
-        for i in range(6):  # Gauss-Jordan; the matrix is positive definite.
-            for other in range(6):
-                factor = system[other, i] / system[i, i] if other != i else 0.0
-                for j in range(7):
-                    system[other, j] -= factor * system[i, j]
-        for i in range(6):
-            system[i, 6] /= system[i, i]
-        bias, gain = system[0, 6], system[1, 6]
+                band[i, j - i] = dot(weighted, basis[j]) + 1e-3 * (i == j)
+            sides[0, i] = dot(weighted, seen)
+        solve_banded(band, sides)
+        bias, gain, move_x, move_y, stretch, spin = sides[0]
         if not gain > 1:
             break
-        move = complex(system[2, 6], system[3, 6]) * (1 / gain)
-        twist = complex(system[4, 6], system[5, 6]) * (1 / gain)
+        move, twist = complex(move_x, move_y) * (1 / gain), complex(stretch, spin) * (1 / gain)
         length = abs(move) + abs(twist) * reach
         if not _SETTLED < length < 1e6:
             break

@@ -16,7 +16,7 @@ from spotter.patterns.feature_cache import WORKERS, Columns, Shard
 from spotter.patterns.hit import Place
 from spotter.patterns.pattern import Pattern
 
-_REVISION = 1  # Raise it with any change to what is stored for a page.
+_REVISION = 2  # Raise it with any change to what is stored for a page.
 SURE_SCORE = 0.62
 """Unless some copy scores this, the pattern is taken to be absent. Chance and look-alikes rarely do."""
 LEAST_SCORE = 0.52

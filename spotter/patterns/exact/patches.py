@@ -11,6 +11,8 @@ import numpy as np
 
 from spotter.core.arrays import Gray, Records, Singles
 from spotter.core.jit import helper, kernel
+from spotter.core.linalg import centre, dot
+from spotter.imaging.sampling import sample
 
 RADIUS = 14.0  # In pixels of a level. The smallest pattern sought about fills one patch.
 _BLUR = 1.4  # Hides half the step between samples, and between one size of the pattern and the next.
@@ -115,34 +117,17 @@ def _patches(image: Gray, anchors: Records, samples: Singles, out: Singles) -> N
 
 
 @kernel
-def sample(image: Gray, points: Singles, shift: complex, turn: complex, out: Singles) -> None:
-    """The shades at shift + turn * p, for points in two rows, x and y. The picture's border repeats."""
-    height, width = image.shape
-    flat, one, row = image.reshape(-1), np.uint64(1), np.uint64(width)
-    cos, sin, left = np.float32(turn.real), np.float32(turn.imag), np.float32(shift.real)
-    top = np.float32(shift.imag)
-    # In 1/256 of a pixel. The first pass runs on whole vectors, and leaves only loads to the second.
-    xs, ys = np.empty(len(out), np.uint32), np.empty(len(out), np.uint32)
-    us, vs, unit = points[0], points[1], np.float32(256)
-    for k in range(len(out)):
-        xs[k] = min(max(np.int32(unit * (left + cos * us[k] - sin * vs[k])), 0), 256 * width - 257)  # type: ignore
-        ys[k] = min(max(np.int32(unit * (top + sin * us[k] + cos * vs[k])), 0), 256 * height - 257)  # type: ignore
-    for k in range(len(out)):
-        at, x, y = np.uint64((ys[k] >> 8) * width + (xs[k] >> 8)), xs[k] & 255, ys[k] & 255
-        upper = flat[at] * (256 - x) + flat[at + one] * x
-        lower = flat[at + row] * (256 - x) + flat[at + row + one] * x
-        out[k] = np.float32(np.int32(upper * (256 - y) + lower * y)) * np.float32(1 / 65536)
+def sample_turned(image: Gray, points: Singles, shift: complex, turn: complex, out: Singles) -> None:
+    """The shades at shift + turn * p, for points in two rows, x and y."""
+    at = np.array((shift.real, shift.imag, turn.real, turn.imag, -turn.imag, turn.real), np.float32)
+    sample(image, at, points, np.empty(points.shape, np.int32), np.empty(points.shape, np.uint16), out)
 
 
 @kernel
 def sample_unit(image: Gray, points: Singles, shift: complex, turn: complex, out: Singles) -> None:
-    """As `sample`, but with no mean and of unit length."""
-    sample(image, points, shift, turn, out)
-    total, squares = np.float32(0), np.float32(1e-3)
+    """As `sample_turned`, but with no mean and of unit length."""
+    sample_turned(image, points, shift, turn, out)
+    centre(out)
+    scale = np.float32(1 / math.sqrt(dot(out, out) + 1e-3))
     for k in range(len(out)):
-        total += out[k]
-    for k in range(len(out)):
-        out[k] -= total / np.float32(len(out))
-        squares += out[k] * out[k]
-    for k in range(len(out)):
-        out[k] *= np.float32(1 / math.sqrt(squares))
+        out[k] *= scale
