@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from spotter.patterns.finder import Finder
     from spotter.patterns.hit import Hit
     from spotter.reading.view import Reading
-    from spotter.results import Spot
+    from spotter.results import Spot, Spots
 
 DEFAULT_METHOD = "cells"
 _ANOTHER = "index into a new library to change that"
@@ -127,6 +127,7 @@ class Library:
         *paths: str | os.PathLike[str],
         ocr: str | None = None,
         replace: bool = False,
+        template: bool | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> "Generator[Outcome | Progress]":
@@ -140,7 +141,7 @@ class Library:
         spec = self._spec
         try:
             with Pool(jobs, scheduler) as pool, open_writer(self.path, lambda: self.method) as writer:
-                yield from Indexing(writer, self._notes, spec, ocr, replace).run(walk(paths), pool)
+                yield from Indexing(writer, self._notes, spec, ocr, replace, template).run(walk(paths), pool)
                 self._look()  # Windows lets the writer delete merged tables only once they are closed here.
         finally:
             self._look()
@@ -153,6 +154,7 @@ class Library:
             found = dict.fromkeys(document_meant(self._catalogue, text) for text in documents)
             for document in found:
                 remove_document(writer, self._notes, document)
+                writer.mark_template(document.name, False)
             writer.commit()
             self._look()
             try:
@@ -186,7 +188,7 @@ class Library:
             self._next_look = time.monotonic() + _LOOK_SECONDS
             return last
 
-    def locate(self, image: Picture, settings: Settings | None = None) -> "list[Spot]":
+    def locate(self, image: Picture, settings: Settings | None = None) -> "Spots":
         """The pages in a still: a grey or BGR array, or a picture file."""
         from spotter.recognition.search import locate
 

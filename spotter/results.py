@@ -2,7 +2,7 @@
 
 import itertools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spotter.core.arrays import Doubles, Gray
+from spotter.core.arrays import Box, Doubles, Gray
 from spotter.geometry.warp import Warp
 
 State = Literal["found", "tracked", "held"]
@@ -42,8 +42,7 @@ class Spot:
     @property
     def homography(self) -> Doubles:
         """Maps page fractions to frame pixels."""
-        h = self.warp.homography
-        return h / h[2, 2] if h[2, 2] > 1e-3 else h.copy()
+        return self.warp.normalised
 
     @property
     def mirrored(self) -> bool:
@@ -82,6 +81,33 @@ class Spot:
         }
 
 
+@dataclass(frozen=True, eq=False)
+class Similar:
+    """A page that most of the view fits, but whose print differs."""
+
+    document: str
+    page: int
+    differences: tuple[Box, ...]
+    """Where, in page fractions."""
+    warp: Warp = field(repr=False)
+
+    @property
+    def homography(self) -> Doubles:
+        return self.warp.normalised
+
+    def record(self) -> dict[str, Any]:
+        boxes, homography = [list(box) for box in self.differences], self.homography.round(7).tolist()
+        return {"document": self.document, "page": self.page, "homography": homography, "differences": boxes}
+
+
+class Spots(list[Spot]):
+    """The pages in a frame, largest in view first, and beside them those that are only `similar`."""
+
+    def __init__(self, spots: Iterable[Spot] = (), similar: Iterable[Similar] = ()) -> None:
+        super().__init__(spots)
+        self.similar = tuple(similar)
+
+
 def by_area(spots: list[Spot]) -> list[Spot]:
     """Largest in view first."""
 
@@ -110,6 +136,7 @@ class Result:
     spots: tuple[Spot, ...]
     age: float | None = None
     """For a live source, the milliseconds since the frame arrived."""
+    similar: tuple[Similar, ...] = ()
 
     def record(self) -> dict[str, Any]:
         """The form that goes to JSON, MQTT and the browser."""
@@ -121,4 +148,5 @@ class Result:
             "ms": round(self.ms, 3),
             **({} if self.age is None else {"age": round(self.age, 3)}),
             "spots": [spot.record() for spot in self.spots],
+            "similar": [page.record() for page in self.similar],
         }

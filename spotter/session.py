@@ -9,7 +9,7 @@ from spotter.documents.pictures import as_gray
 from spotter.features.pyramid import Pyramid
 from spotter.library import Library
 from spotter.recognition.warm_up import warm_up as warm_kernels
-from spotter.results import Spot
+from spotter.results import PageName, Spots
 from spotter.settings import Settings
 from spotter.tracking.manager import TrackManager
 
@@ -19,9 +19,10 @@ class Spotter:
 
     def __init__(self, library: Library, settings: Settings | None = None) -> None:
         self.library, self.settings = library, settings or Settings()
+        self._accepted: set[PageName] = set()
         self.reset()
 
-    def update(self, frame: NDArray[Any], time: float) -> list[Spot]:
+    def update(self, frame: NDArray[Any], time: float) -> Spots:
         """The pages in a grey or BGR frame, largest in view first. `time` is in seconds.
 
         A change of size, or a time before the last, starts afresh.
@@ -30,9 +31,13 @@ class Spotter:
             raise ValueError(f"the frame's time must be a number of seconds, not {time}")
         return self._tracks.update(self.library.snapshot(), Pyramid(as_gray(frame)), float(time))
 
+    def accept(self, document: str, page: int) -> None:
+        """From now on, report this page as a spot even where its print differs."""
+        self._accepted.add(PageName(document, page))
+
     def reset(self) -> None:
         """Forget every track and all evidence."""
-        self._tracks = TrackManager(self.settings)
+        self._tracks = TrackManager(self.settings, self._accepted)
 
 
 def warm_up(library: Library) -> None:

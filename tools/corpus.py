@@ -97,6 +97,13 @@ def held_out(pages: int = 1000) -> list[Path]:
     return _mix([path for path in page_counts() if path not in benchmark], pages)
 
 
+@cache
+def for_training() -> list[Path]:
+    """Documents that are neither in the benchmark nor among the first 3,000 pages held out of it."""
+    used = {*select(), *held_out(3000)}
+    return [path for path in page_counts() if path not in used]
+
+
 def _mix(documents: Iterable[Path], pages: int) -> list[Path]:
     """Take from whichever package has given least, passing over documents that would crowd out the others."""
     counts, waiting = page_counts(), list(documents)

@@ -27,6 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--replace", action="store_true", help="let a file replace any document of the same name"
     )
+    parser.add_argument(
+        "--template",
+        action=argparse.BooleanOptionalAction,
+        help="these are blank forms: a copy with typed entries counts as the page",
+    )
     add_workers(parser)
 
 
@@ -56,7 +61,12 @@ def _index(args: argparse.Namespace) -> int:
     size = sum(source.size for source in walk(args.paths, quiet=True)) if sys.stderr.isatty() else 0
     with open_library(args, create=True) as library, bar() if size else nullcontext(None) as draw:
         events = library.adding(
-            *args.paths, ocr=args.ocr, replace=args.replace, jobs=args.jobs, scheduler=args.scheduler
+            *args.paths,
+            ocr=args.ocr,
+            replace=args.replace,
+            template=args.template,
+            jobs=args.jobs,
+            scheduler=args.scheduler,
         )
         with closing(events):
             for event in events:

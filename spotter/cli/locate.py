@@ -12,7 +12,7 @@ from spotter.errors import SpotterError
 
 if TYPE_CHECKING:
     from spotter.core.arrays import Gray
-    from spotter.results import Spot
+    from spotter.results import Similar, Spot
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +51,20 @@ def run(args: argparse.Namespace) -> int:
             spots = library.locate(image, args.settings)
             ms = (time.perf_counter() - start) * 1000
             if args.json:
-                result = Result(path, 0, 0.0, (image.shape[1], image.shape[0]), ms, tuple(spots))
+                result = Result(
+                    path, 0, 0.0, (image.shape[1], image.shape[0]), ms, tuple(spots), None, spots.similar
+                )
                 print(json.dumps(result.record()), flush=True)
             else:
-                print(printable(f"{path}: {'; '.join(map(_described, spots)) or 'no page'}"), flush=True)
+                found = "; ".join([*map(_described, spots), *map(_compared, spots.similar)])
+                print(printable(f"{path}: {found or 'no page'}"), flush=True)
     return status
+
+
+def _compared(page: "Similar") -> str:
+    places = [f"{left:.0%} across and {top:.0%} down" for left, top, _, _ in page.differences[:3]]
+    more = f", and in {len(page.differences) - 3} more places" if len(page.differences) > 3 else ""
+    return f"not {page.document} page {page.page}, whose print differs at {', '.join(places)}{more}"
 
 
 def _described(spot: "Spot") -> str:

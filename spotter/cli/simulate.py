@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--views",
         metavar="A,B",
         default="doccam,fullpage,handheld,closeup,steep,hard,curled",
-        help="to take in turn (default: %(default)s); there are also thesis and desk",
+        help="to take in turn (default: %(default)s); docs/evaluation.md lists the others",
     )
     add("--seed", metavar="N", type=int, default=0, help="choose other pages and poses")
     add_workers(parser)

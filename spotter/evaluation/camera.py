@@ -9,20 +9,33 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from spotter.core.arrays import Doubles, Image
-from spotter.evaluation.simulation import degradation, scenery
+from spotter.evaluation.simulation import degradation, scenery, stationery
 from spotter.evaluation.simulation.aiming import aim, sway
-from spotter.evaluation.simulation.geometry import Mapping, Sheet, Truth, Viewpoint, open_book, project
+from spotter.evaluation.simulation.geometry import Lens, Mapping, Sheet, Truth, Viewpoint, open_book, project
 from spotter.evaluation.simulation.paper import PIXEL_SIGMA, covers_frame, draw_sheet
-from spotter.evaluation.simulation.views import VIEWS, View, draw
+from spotter.evaluation.simulation.relief import relief
+from spotter.evaluation.simulation.views import SITUATIONS, VIEWS, View, draw, draw_if_any
 
-__all__ = ["VIEWS", "Scene", "Sheet", "Shot", "View", "Viewpoint", "clip", "desk", "open_book", "shoot"]
+__all__ = [
+    "SITUATIONS",
+    "VIEWS",
+    "Scene",
+    "Sheet",
+    "Shot",
+    "View",
+    "Viewpoint",
+    "clip",
+    "desk",
+    "open_book",
+    "shoot",
+]
 
 _EXPOSURE = 1 / 50  # Seconds, as under room light.
 
@@ -34,6 +47,10 @@ class Shot:
     image: Image
     truths: tuple[Truth, ...]
     time: float = 0
+    blur: float = 0
+    """The sigma, in pixels, of defocus and smear together."""
+    hand: tuple[float, float] | None = None
+    """Its bearing and its reach, for `scenery.draw_hand`."""
 
     @property
     def homography(self) -> Doubles:
@@ -66,7 +83,17 @@ class Scene:
         self._quality = draw(view.quality, rng) if view.quality else None
         self._hand = rng.uniform(0, 2 * math.pi), rng.uniform(0.65, 0.95)
         light = degradation.lighting(view.size, draw(view.exposure, rng), draw(view.shadow, rng), rng)
-        self._light: Image = np.asarray(cv2.cvtColor(light, cv2.COLOR_GRAY2BGR)) if self._colour else light
+        if depth := draw_if_any(view.stripes, rng):
+            stripes = degradation.stripes(view.size, depth, draw(view.period, rng), view.moire, rng)
+            light = np.asarray(cv2.multiply(light, stripes, scale=1 / 255))
+        self._light = self._in_colour(light)
+        share = draw_if_any(view.glare, rng)
+        self._glare = self._in_colour(degradation.glare(view.size, share, rng)) if share else None
+        lens = Lens(draw_if_any(view.distortion, rng), draw_if_any(view.skew, rng))
+        self._lens, self._combing = lens if any(lens) else None, draw_if_any(view.combing, rng)
+
+    def _in_colour(self, grey: Image) -> Image:
+        return np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)) if self._colour else grey
 
     def shot(
         self,
@@ -78,23 +105,34 @@ class Scene:
     ) -> Shot:
         """One frame, with fresh noise. `smear`, in pixels, is drawn from the view's range if not given."""
         size = self.view.size
-        truths = tuple(Truth(sheet, viewpoint, size) for sheet in (self.sheets if sheets is None else sheets))
+        truths = tuple(
+            Truth(sheet, viewpoint, size, self._lens) for sheet in (self.sheets if sheets is None else sheets)
+        )
         if any(map(covers_frame, truths)):
             frame = np.zeros_like(self._light)
         else:
             frame = scenery.draw_desk(self._desk, self._lay, viewpoint, size, colour=self._colour)
         for truth in truths:
             draw_sheet(frame, truth)
-        if self.view.hand:
-            bearing, reach = self._hand
-            scenery.draw_hand(frame, bearing + 0.15 * math.sin(1.3 * time), reach + 0.1 * math.sin(2 * time))
+        bearing, reach = self._hand
+        hand = (
+            (bearing + 0.15 * math.sin(1.3 * time), reach + 0.1 * math.sin(2 * time))
+            if self.view.hand
+            else None
+        )
+        if hand:
+            scenery.draw_hand(frame, *hand)
         if smear is None:
             length, angle = draw(self.view.smear, self._rng), self._rng.uniform(0, math.pi)
             smear = length * math.cos(angle), length * math.sin(angle)
         frame = degradation.blur(frame, self._defocus, smear)
         frame = degradation.expose(frame, self._light, self._noise, self._rng)
+        if self._glare is not None:
+            frame = np.asarray(cv2.add(frame, cv2.multiply(~frame, self._glare, scale=1 / 255)))
+        frame = frame if self._quality is None else degradation.compress(frame, self._quality)
+        frame = degradation.interlace(frame, self._combing) if self._combing else frame
         return Shot(
-            frame if self._quality is None else degradation.compress(frame, self._quality), truths, time
+            frame, truths, time, math.hypot(self._defocus, PIXEL_SIGMA, math.hypot(*smear) / 12**0.5), hand
         )
 
     def smear(self, now: Viewpoint, then: Viewpoint, seconds: float) -> tuple[float, float]:
@@ -108,7 +146,17 @@ class Scene:
 
 def _lay_out(page: Image, view: View, rng: np.random.Generator, inches: float) -> tuple[Scene, Viewpoint]:
     sheet = Sheet(page, inches, curl=draw(view.curl, rng), spine="left" if rng.random() < 0.5 else "right")
-    return Scene([sheet], view, rng), aim(sheet, view, rng)
+    shown = (
+        stationery.from_behind(page, rng)
+        if view.back
+        else stationery.in_dark_mode(page, rng)
+        if view.dark
+        else page
+    )
+    folded = relief(view.folds, view.creases, rng) if view.folds or view.creases else None
+    sheets = [replace(sheet, page=folded.shade(shown) if folded else shown, relief=folded)]
+    sheets += [stationery.cover(view.cover, sheet, rng)] if view.cover else []
+    return Scene(sheets, view, rng), aim(sheet, view, rng)
 
 
 def shoot(page: Image, view: View, rng: np.random.Generator, *, page_inches: float = 11) -> Shot:

@@ -16,7 +16,7 @@ from spotter.core.arrays import Doubles, Image
 from spotter.core.outputs import Kind, check_outputs
 from spotter.core.workers import Pool
 from spotter.errors import SpotterError, UsageError
-from spotter.evaluation.camera import VIEWS, Scene, Shot, Viewpoint, clip
+from spotter.evaluation.camera import SITUATIONS, VIEWS, Scene, Shot, Viewpoint, clip
 from spotter.evaluation.measure import Opening, open_library
 from spotter.evaluation.options import check_at_least
 from spotter.evaluation.protocol import film_part, has_ink
@@ -35,6 +35,7 @@ THESIS, DESK = "thesis", "desk"
 _INCHES = 11  # Every page is filmed as if printed at this size, since files' own sizes are often nominal.
 _CRF = 20  # The frames have been through JPEG already, so the video should add little.
 _COMMENT = "simulated by spotter"
+_VIEWS = VIEWS | SITUATIONS
 _MANIFEST = Kind.starting("simulation's manifest", '"query","view","first_frame","last_frame",')
 
 
@@ -75,9 +76,9 @@ def simulate(
     """Write `clips` clips, taking the views in turn, and return their manifest. One frame makes stills."""
     check_at_least(1, clips=clips, frames=frames)
     check_at_least(0, seed=seed)
-    if unknown := [view for view in views if view not in (*VIEWS, THESIS, DESK)]:
+    if unknown := [view for view in views if view not in (*_VIEWS, THESIS, DESK)]:
         raise UsageError(
-            f"there is no view named {unknown[0]}; choose from {', '.join((*VIEWS, THESIS, DESK))}"
+            f"there is no view named {unknown[0]}; choose from {', '.join((*_VIEWS, THESIS, DESK))}"
         )
     manifest = folder / "manifest.csv"
     names = list(islice(_pages(library, np.random.default_rng(seed)), clips))
@@ -119,7 +120,7 @@ def _film(take: _Take) -> list[dict[str, object]]:
         )
         shots = film_part(page, QUARTERS[part], rng, take.frames, FPS)
     else:
-        shots = clip(_picture(take, VIEWS[take.view]), VIEWS[take.view], rng, take.frames, FPS)
+        shots = clip(_picture(take, _VIEWS[take.view]), _VIEWS[take.view], rng, take.frames, FPS)
     rows: list[dict[str, object]] = []
     for frame, shot in enumerate(_written(shots, take)):
         truth = dict.fromkeys(("document", "page", "region", "homography"), "") | _truth(take, shot, part)
@@ -155,10 +156,10 @@ def _written(shots: Iterable[Shot], take: _Take) -> Iterator[Shot]:
 
 
 def _truth(take: _Take, shot: Shot, part: str) -> dict[str, object]:
-    if not shot.truths:
+    if not shot.truths or (take.view in SITUATIONS and SITUATIONS[take.view].back):
         return {}
     truth = shot.truths[0]
-    if truth.sheet.curl:  # No homography holds for curled paper, so its truth is the region alone.
+    if not truth.planar:  # No homography holds, so its truth is the region alone.
         return {**take.name._asdict(), "region": _listed(truth.region)}
     return {**take.name._asdict(), "region": part, "homography": _listed(truth.homography)}
 

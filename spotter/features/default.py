@@ -27,6 +27,7 @@ class Budgets(NamedTuple):
     quick_probes: int = 8  # For each cell in those passes.
     shortest_key: int = 18  # Bits. A shorter key finds more, until its buckets are crowded.
     still_cells: int = 4000  # Looked up at one level of a still, at most.
+    every_copy: int = 1024  # Hits for each cell, when every copy of a page is wanted.
     video_cells: int = 2000  # The same in a video.
 
 
@@ -103,6 +104,7 @@ class CellIndex:
 
     def search(self, query: Query) -> Iterator[Matches]:
         most = BUDGETS.still_cells if query.sweep is None else BUDGETS.video_cells
+        copies = BUDGETS.every_copy if query.every_copy else inverted_file.LOOKUP.most_hits
         for n, (level, step) in enumerate(frame_levels(query.frame, query.sweep)):
             mesh = find_cells(level, query.explained)
             frames = mesh.frames
@@ -117,7 +119,7 @@ class CellIndex:
             quick = n < BUDGETS.quick_passes and not query.sweep
             each = min(max(budget // max(len(frames), 1), 5), BUDGETS.quick_probes if quick else MOST_PROBES)
             probes = self._projection.encode(describe_cells(mesh.response, frames), each, self._key_bits)
-            hits = np.empty(len(frames) * inverted_file.LOOKUP.most_hits, inverted_file.HIT)
+            hits = np.empty(len(frames) * copies, inverted_file.HIT)
             counts = np.zeros(len(frames), np.int64)
             used = 0
             for part in self._tables:

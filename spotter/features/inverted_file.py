@@ -100,14 +100,19 @@ class InvertedFile:
         )
 
     def look_up(self, probes: Probes, key_bits: int, hits: Records, used: int, counts: Integers) -> int:
-        """Fill `hits` from `used` on, counting them by cell."""
+        """Fill `hits` from `used` on, counting them by cell. Each cell has an equal share of the room."""
+        most = len(hits) // max(len(counts), 1)
+        longest = LOOKUP.longest_scan * most // LOOKUP.most_hits
         keys, signatures = probes.keys, probes.signatures
         spans = np.zeros((keys.size + _AHEAD, 2), np.int64)
-        near = np.empty(2 * len(hits) + LOOKUP.longest_scan, np.int64)
-        _find_buckets(self.directory, self.bits, self.tails, keys.shape[1], keys.reshape(-1), key_bits, spans)
+        near = np.empty(2 * len(hits) + longest, np.int64)
+        _find_buckets(
+            self.directory, self.bits, self.tails, keys.shape[1], keys.reshape(-1), key_bits, longest, spans
+        )
         return _collect(
-            near[: _scan(self.codes, signatures.reshape(-1), spans, near)], self.bits, self.tails, self.codes,
-            self.places, self.aspects, self.pages, keys, signatures, key_bits, hits, used, counts,
+            near[: _scan(self.codes, signatures.reshape(-1), spans, longest, near)], self.bits, self.tails,
+            self.codes,
+            self.places, self.aspects, self.pages, keys, signatures, key_bits, hits, used, counts, most,
         )  # fmt: skip
 
 
@@ -178,7 +183,7 @@ def _unsorted(bits: int, key_bits: int) -> int:
 @lean
 def _find_buckets(
     directory: NDArray[np.uint32], bits: int, tails: NDArray[np.uint8], probes: int, keys: Integers,
-    key_bits: int, spans: Integers,
+    key_bits: int, longest: int, spans: Integers,
 ) -> None:  # fmt: skip
     unsorted = _unsorted(bits, key_bits)
     finer = max(bits - key_bits, 0)
@@ -194,19 +199,19 @@ def _find_buckets(
                 while start < end and (tails[end - 1] ^ keys[i]) & unsorted:
                     end -= 1
             if end - start > LOOKUP.crowded:
-                end = min(end, start + LOOKUP.longest_scan) if probe < LOOKUP.patient_probes else start
+                end = min(end, start + longest) if probe < LOOKUP.patient_probes else start
             spans[i, 0], spans[i, 1] = start, end
 
 
 @lean
-def _scan(codes: Bits, signatures: Bits, spans: Integers, near: Integers) -> int:
+def _scan(codes: Bits, signatures: Bits, spans: Integers, longest: int, near: Integers) -> int:
     """Fill `near` with the probe and the place of each close signature. It has no branch to mispredict."""
     count = 0
     for i in range(len(signatures)):
         start, end = spans[i + _AHEAD, 0], spans[i + _AHEAD, 1]
         for ahead in (start, start + 8, start + 16, start + 24):
             prefetch(codes, min(ahead, end - 1))
-        if count + LOOKUP.longest_scan < len(near):
+        if count + longest < len(near):
             for at in range(spans[i, 0], spans[i, 1]):
                 near[np.uint64(count)] = i << 32 | at
                 count += (
@@ -219,14 +224,14 @@ def _scan(codes: Bits, signatures: Bits, spans: Integers, near: Integers) -> int
 def _collect(
     near: Integers, bits: int, tails: NDArray[np.uint8], codes: Bits, places: NDArray[np.uint16],
     aspects: Singles, pages: Integers, keys: Integers, signatures: Bits, key_bits: int,
-    hits: Records, used: int, counts: Integers,
+    hits: Records, used: int, counts: Integers, most: int,
 ) -> int:  # fmt: skip
     unsorted = _unsorted(bits, key_bits)
     for n in range(len(near)):
         prefetch(places, 3 * (near[min(n + _AHEAD, len(near) - 1)] & 0xFFFFFFFF))
         i, at = near[n] >> 32, near[n] & 0xFFFFFFFF
         page, (cell, probe) = int64(codes[at]) & 0xFFFF, divmod(i, keys.shape[1])
-        if page >= len(pages) or pages[page] < 0 or counts[cell] >= LOOKUP.most_hits or used >= len(hits):
+        if page >= len(pages) or pages[page] < 0 or counts[cell] >= most or used >= len(hits):
             continue
         if unsorted and (tails[at] ^ keys[cell, probe]) & unsorted:
             continue

@@ -55,6 +55,8 @@ class Query:
     the searches since a page was last in view, so that each can be short and look somewhere else."""
     explained: Gray | None = None
     """A small mask stretched over the frame: nonzero where a confirmed page lies. It may be ignored."""
+    every_copy: bool = False
+    """Match every page that shares the print in view, however many there are. It may be ignored too."""
 
 
 class Index(Protocol):

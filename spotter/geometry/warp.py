@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spotter.core.arrays import Doubles
+from spotter.core.arrays import Doubles, Singles
 from spotter.core.jit import helper, kernel
 from spotter.core.linalg import determinant, invert
 
@@ -28,6 +28,12 @@ class Warp:
     @property
     def grid(self) -> Doubles:
         return FLAT if self.displacement is None else self.displacement
+
+    @property
+    def normalised(self) -> Doubles:
+        """The homography with 1 as its last element, unless the page's origin is behind the camera."""
+        h = self.homography
+        return h / h[2, 2] if h[2, 2] > 1e-3 else h.copy()
 
     @property
     def mirrored(self) -> bool:
@@ -98,6 +104,26 @@ def project(h: Doubles, u: float, v: float) -> tuple[float, float]:
     """What lies behind the camera goes far outside any frame."""
     w = max(h[2, 0] * u + h[2, 1] * v + h[2, 2], 1e-12)
     return (h[0, 0] * u + h[0, 1] * v + h[0, 2]) / w, (h[1, 0] * u + h[1, 1] * v + h[1, 2]) / w
+
+
+@helper
+def affine_at(
+    h: Doubles, grid: Doubles, u: float, v: float, unit: Doubles, side: int, shrunk: float, at: Singles
+) -> tuple[float, float]:  # fmt: skip
+    """Where a square of `side` pixels, each `unit` page fractions, lies in a frame that is `shrunk` times
+    smaller. Fills `at` with the centre and the slope each way, and returns the centre at full precision."""
+    x = y = 0.0
+    for k in range(3):
+        across, down = (k == 1) * side / 2 * unit[0], (k == 2) * side / 2 * unit[1]
+        du, dv = displacement_at(grid, u + across, v + down)
+        x1, y1 = project(h, u + across + du, v + down + dv)
+        du, dv = displacement_at(grid, u - across, v - down)
+        x0, y0 = project(h, u - across + du, v - down + dv)
+        at[2 * k], at[2 * k + 1] = (x1 - x0) / (side * shrunk), (y1 - y0) / (side * shrunk)
+        if k == 0:
+            x, y = (x0 + 0.5) / shrunk - 0.5, (y0 + 0.5) / shrunk - 0.5
+    at[0], at[1] = x, y
+    return x, y
 
 
 @kernel

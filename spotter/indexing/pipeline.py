@@ -51,9 +51,15 @@ class Progress:
 
 class Indexing:
     def __init__(
-        self, writer: Writer, notes: Notes, spec: MethodSpec, ocr: str | None, replacing: bool
+        self,
+        writer: Writer,
+        notes: Notes,
+        spec: MethodSpec,
+        ocr: str | None,
+        replacing: bool,
+        template: bool | None,
     ) -> None:
-        self._notes = notes
+        self._notes, self._template = notes, template
         self._writer, self._spec, self._ocr, self._replacing = writer, spec, ocr, replacing
         self._waiting: list[Outcome] = []
         self._since = 0.0
@@ -74,6 +80,8 @@ class Indexing:
             if chunk.start == 0 and self._is_due(job):
                 yield from self._commit()
             if self._settled != job.number and (outcome := self._take(chunk)):
+                if outcome.status != "failed" and self._template is not None:
+                    self._writer.mark_template(outcome.document, self._template)
                 if outcome.status == "failed":
                     yield outcome
                 elif outcome.status == "unchanged":

@@ -75,6 +75,9 @@ class Version:
     def ink(self, page: int) -> Gray:
         return read_ink(self.catalogue, self.document.ids[page - 1])
 
+    def is_template(self, page: int) -> bool:
+        return False
+
     def digest(self, page: int) -> int:
         return page_info(self.catalogue, self.document, page).digest
 

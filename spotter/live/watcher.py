@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from spotter.errors import SpotterError
 from spotter.live.feed import Feed, Status, name_for, unique_name
 from spotter.live.sink import Enricher, Seen, Sink
-from spotter.results import Result, Spot
+from spotter.results import Result, Spots
 from streams.frame import Frame, Pixels
 from streams.source import Gap, Source
 from streams.threads import in_daemon
@@ -27,7 +27,7 @@ _GRACE = 0.25  # Seconds that a stopped source's thread gets. One stuck on a ful
 
 
 class Recogniser(Protocol):
-    def update(self, frame: Pixels, time: float, /) -> Sequence[Spot]: ...
+    def update(self, frame: Pixels, time: float, /) -> Spots: ...
 
     def reset(self) -> None: ...
 
@@ -156,10 +156,12 @@ class _Worker:
 
     def _see(self, spotter: Recogniser, frame: Frame) -> Seen:
         began = perf_counter()
-        spots = tuple(spotter.update(frame.luma, frame.time))
+        spots = spotter.update(frame.luma, frame.time)
         now = perf_counter()
         ms, age = 1000 * (now - began), None if frame.arrived is None else 1000 * (now - frame.arrived)
-        result = Result(self._feed.source.label, frame.index, frame.time, frame.size, ms, spots, age)
+        result = Result(
+            self._feed.source.label, frame.index, frame.time, frame.size, ms, tuple(spots), age, spots.similar
+        )
         record = (self._enrich or Result.record)(result)
         if age is not None:
             record["dropped"] = self._feed.source.dropped

@@ -1,7 +1,9 @@
 """Searches one frame: match, vote, confirm the leaders, and go on only while something is unexplained."""
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 import cv2
@@ -10,23 +12,31 @@ import numpy as np
 from spotter.core.arrays import Gray
 from spotter.features.method import Matches, Query
 from spotter.features.pyramid import Pyramid
-from spotter.geometry.masks import MASK_SIDE, coverage, covered, uncovered_share
+from spotter.geometry.masks import MASK_SIDE, coverage, covered, overlap, uncovered_share
 from spotter.geometry.warp import Warp
+from spotter.recognition.restoration import restorations
 from spotter.recognition.voting import VoteAccumulator
-from spotter.results import PageName, Spot, by_area, ids_from
+from spotter.results import PageName, Similar, Spot, Spots, by_area, ids_from
 from spotter.settings import Settings
-from spotter.verification.confirmation import UNEASY
 from spotter.verification.disambiguation import Detection
 from spotter.verification.pages import Pages
+from spotter.verification.registration import Candidate
 from spotter.verification.verifier import VERIFIER, Verifier
+from spotter.verification.verify import Verification
 
 
 class SearchThresholds(NamedTuple):
     strong: float = 3.0  # Votes that are worth verifying at once. A few shared words seldom get so many.
     ample: float = 6.0  # With fewer, a look-alike may lead by chance, and another pass is taken.
+    sure: float = 0.95  # So it is with less confidence than this.
+    settled: float = 0.85  # The fit at which a similar page ends the search of its place.
+    similar_lead: float = 0.6  # The share of a similar page's fit that another needs, to be named there.
+    near_copies: int = 3  # Rivals of a similar page that are verified. The rest are compared in part.
+    most_copies: int = 1024  # Compared in that way.
     room: float = 0.1  # The share of a frame that must be unexplained for another page to be sought.
     most_rivals: int = 64  # Compared with a verified page.
     ranking_passes: int = 5  # Made by `rank`.
+    first_passes: int = 4  # Made before a restoration is tried.
     retry: float = 1.4  # A page that failed is tried again once its votes have grown so much.
     still_failures: int = 12  # Failed verifications that a still may cost.
     video_failures: int = 3  # The same for a video's frame.
@@ -37,14 +47,34 @@ class SearchThresholds(NamedTuple):
 SEARCH = SearchThresholds()
 
 
-def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> list[Spot]:
+def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> Spots:
     """The pages in a still."""
     frame = Pyramid(image)
-    detections = Search(pages, frame, settings or Settings()).run()
-    size, ids = frame.size, ids_from(frame.image)
-    return by_area(
-        [Spot(next(ids), *f.name, "found", f.confidence, f.alternatives, f.warp, size) for f in detections]
-    )
+    detections: list[Detection] = []
+    for found in _attempts(pages, frame, settings or Settings()):
+        if not all(detection.differs for detection in found):
+            detections = found
+            break
+        detections = detections or found
+    ids, spots, similar = ids_from(frame.image), [], []
+    for d in detections:
+        if d.differs and d.verification:
+            similar.append(Similar(*d.name, d.verification.changes.differences(), d.warp))
+        else:
+            spots.append(Spot(next(ids), *d.name, "found", d.confidence, d.alternatives, d.warp, frame.size))
+    return Spots(by_area(spots), similar)
+
+
+def _attempts(pages: Pages, frame: Pyramid, settings: Settings) -> Iterator[list[Detection]]:
+    """The likeliest passes over the frame and over its restorations come before the other passes of any."""
+    searches: list[Search] = []
+    for image in chain([frame], (Pyramid(restore(frame.image)) for restore in restorations(frame))):
+        search = Search(pages, image, settings)
+        found = search.run(SEARCH.first_passes)
+        searches += [] if found else [search]
+        yield found
+    for search in searches:
+        yield search.run()
 
 
 def rank(pages: Pages, image: Gray, k: int) -> list[PageName]:
@@ -57,7 +87,7 @@ def rank(pages: Pages, image: Gray, k: int) -> list[PageName]:
 
 class Search:
     """`known` are the warps of pages already explained. `votes` has what earlier frames left,
-    and `suspects` are pages to enter in any disambiguate, with where they would be."""
+    and `suspects` are pages to compare with any page that is found, with where they would be."""
 
     def __init__(
         self,
@@ -76,19 +106,25 @@ class Search:
         self._votes = votes or VoteAccumulator()
         self._allowance = SEARCH.still_failures if sweep is None else SEARCH.video_failures
         self._detections: list[Detection] = []
-        self._passes: Iterator[Matches] = iter(())
+        self._similar: tuple[int, Verification] | None = None
+        self._passes: Iterator[Matches] = iter(pages.index.search(self._query))
         self._taken = self._fruitful = 0
 
-    def run(self) -> list[Detection]:
-        self._passes = iter(self._pages.index.search(self._query))
+    def run(self, pause: float = math.inf) -> list[Detection]:
+        """A search that has found nothing after `pause` passes returns, and may be run again."""
         while self._worth_a_pass() and self._take_pass():
             # The last attempts are kept for when every pass has voted.
             self._settle(SEARCH.strong if self._settings.confirm else SEARCH.ample, self._allowance // 3)
+            if self._taken >= pause and not self._detections:
+                return []
         if self._query.sweep is None and not self._detections:  # Later matches may have placed these better.
             self._votes.failed = {
                 page: votes for page, votes in self._votes.failed.items() if votes < SEARCH.strong
             }
         self._settle(SEARCH.strong / 2 if self._known else VERIFIER.weak, 0)
+        if self._similar and not self._detections:
+            verifier = Verifier(self._pages, self._frame, self._query.explained)
+            return list(filter(None, [verifier.as_similar(*self._similar)]))
         return self._detections
 
     def _has_room(self) -> bool:
@@ -138,16 +174,68 @@ class Search:
                 continue
             if not self._settings.confirm:
                 return verifier.take_on_trust(candidate, sum(c.score for c in self._votes.leaders(10)))
-            if first := verifier.confirm(candidate):
+            if (first := verifier.verify(candidate)) and (first.passes or first.is_similar):
                 floor = max(VERIFIER.rival * candidate.score, VERIFIER.weak)
                 rivals = self._votes.leaders(SEARCH.most_rivals + 1, floor)
-                unsure = candidate.score < SEARCH.ample or first.conflict > UNEASY or len(rivals) > 2
+                unsure = candidate.score < SEARCH.ample or first.confidence < SEARCH.sure or len(rivals) > 2
                 if unsure and self._take_pass():
                     rivals = self._votes.leaders(SEARCH.most_rivals + 1, floor)
-                return verifier.choose(candidate.page, first, rivals, self._suspects)
+                if first.passes and not self._outdone(first):
+                    return verifier.choose(candidate.page, first, rivals, self._suspects)
+                if first.is_similar and (detection := self._beside(verifier, candidate.page, first, rivals)):
+                    return detection
             self._votes.failed[candidate.page] = candidate.score
             self._allowance -= 1
         return None
+
+    def _outdone(self, verified: Verification) -> bool:
+        return self._similar is not None and _outdoes(self._similar[1], verified, self._frame)
+
+    def _beside(
+        self, verifier: Verifier, page: int, similar: Verification, rivals: Sequence[Candidate]
+    ) -> Detection | None:
+        """The page in view may be a near copy of one that differs. Failing that, the most similar is kept."""
+        others = [rival for rival in rivals if rival.page != page]
+        for rival in others[: SEARCH.near_copies]:
+            if (
+                (verified := verifier.verify(rival))
+                and verified.passes
+                and not _outdoes(similar, verified, self._frame)
+            ):
+                return verifier.choose(rival.page, verified, others, self._suspects)
+            if verified and verified.is_similar and verified.fit > similar.fit:
+                page, similar = rival.page, verified
+        if len(others) > SEARCH.near_copies:
+            family = [
+                rival.page
+                for rival in (self._every_copy() if 2 * len(others) > SEARCH.most_rivals else others)
+            ]
+            if sibling := verifier.sibling_of(similar, family):
+                return verifier.choose(*sibling, others, self._suspects)
+        # With less than nearly all of the view explained, the page itself may yet turn up in a later pass.
+        if similar.fit >= SEARCH.settled:
+            return verifier.as_similar(page, similar)
+        if not self._similar or similar.fit > self._similar[1].fit:
+            self._similar = page, similar
+        return None
+
+    def _every_copy(self) -> Sequence[Candidate]:
+        """An ordinary look-up stops at the first few dozen pages that have a cell."""
+        votes = VoteAccumulator()
+        for matches in islice(self._pages.index.search(replace(self._query, every_copy=True)), self._taken):
+            votes.add(matches)
+        leaders = votes.leaders(SEARCH.most_copies)
+        return [
+            leader
+            for leader in leaders
+            if leader.score >= VERIFIER.rival * leaders[min(1, len(leaders) - 1)].score
+        ]
+
+
+def _outdoes(similar: Verification, other: Verification, frame: Pyramid) -> bool:
+    """A page that shares only a figure is not the answer where one that shares far more differs."""
+    same_place = overlap(similar.warp, other.warp, frame.size) > 0.5
+    return same_place and other.fit < SEARCH.similar_lead * similar.fit
 
 
 def _uncovered_paper(mask: Gray, frame: Pyramid) -> float:

@@ -12,10 +12,13 @@ from spotter.features.pyramid import Pyramid
 from spotter.geometry.fitting import refit
 from spotter.imaging.codec import pack_ink, unpack_ink
 from spotter.recognition.voting import VoteAccumulator
-from spotter.verification.confirmation import verify
+from spotter.verification.change_map import ChangeMap
 from spotter.verification.pages import Pages
+from spotter.verification.rectify import Rectifier
 from spotter.verification.reference import Reference
 from spotter.verification.registration import register
+from spotter.verification.verify import verify
+from spotter.verification.windows import Windows
 
 _SIDE = 320
 
@@ -38,9 +41,11 @@ def _confirm_blots() -> None:
     axes = np.tile(np.eye(2, dtype=np.float32) * _SIDE, (8, 1, 1))
     votes.add(Matches(np.zeros(8, np.int64), places, places * _SIDE, np.ones(8, np.float32), axes))
     registered = register(votes.leaders(1)[0], page, frame, None)
-    verified = registered and verify(page, *registered, frame, None)
+    verified = registered and verify(ChangeMap(page, False), *registered, frame, None)
     assert verified
     bent = verified.found.copy()
     bent["in_frame"][:, 1] += 8 * np.sin(6 * bent["on_page"][:, 0])
     determinant(refit(verified.warp, bent, page.size, 0.5).homography)
     verified.view.spread(4)
+    rectifier = Rectifier.of(frame, verified.warp, 1 / page.size, 1, None)
+    Windows(page.ink.image, rectifier, 1.0).label([(0, 0)])

@@ -1,5 +1,6 @@
 """The catalogue: one SQLite file that says what a library holds. docs/format.md describes it."""
 
+import json
 import os
 import shutil
 from collections.abc import Sequence
@@ -107,7 +108,7 @@ class Catalogue(Database):
     def state(self) -> list[Any]:
         """Differs whenever readers need a new snapshot, also between two libraries of one generation."""
         return self.execute(
-            "SELECT key, value FROM facts WHERE key = 'generation' "
+            "SELECT key, value FROM facts WHERE key IN ('generation', 'templates') "
             "UNION ALL SELECT id, file_crc FROM segments"
         )
 
@@ -131,6 +132,12 @@ class Catalogue(Database):
         for _, value in self.select("facts", "WHERE key = ?", key):
             return value
         raise self.damaged(f"no {key}")
+
+    def templates(self) -> set[str]:
+        """The names of the documents that are blank forms."""
+        return {
+            name for _, value in self.select("facts", "WHERE key = 'templates'") for name in json.loads(value)
+        }
 
     def documents(self, condition: str = "ORDER BY name", *values: object) -> list[Document]:
         return [Document.from_row(row) for row in self.select("documents", condition, *values)]

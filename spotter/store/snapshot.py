@@ -38,7 +38,7 @@ class Snapshot:
         catalogue, folder = self._catalogue, self._catalogue.path.parent
         with catalogue.transaction():
             self.generation: int = catalogue.fact("generation")
-            self.state = catalogue.state()
+            self.state, self._templates = catalogue.state(), catalogue.templates()
             self.segments = read_segments(catalogue)
         for segment in self.segments:
             try:
@@ -90,6 +90,9 @@ class Snapshot:
                 document = self._catalogue.document_of(page) if page in self else None
                 self._names[page] = (document.name, page - document.first + 1) if document else None
         return self._names.get(page)
+
+    def is_template(self, page: int) -> bool:
+        return bool(self._templates and (name := self.name(page)) and name[0] in self._templates)
 
     def find(self, document: str, page: int) -> int | None:
         found = self._catalogue.document(document)

@@ -1,5 +1,6 @@
 """Changes a library. Files are written first, and one transaction of the catalogue then makes them count."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -70,6 +71,11 @@ class Writer:
     def put_document(self, document: Document) -> None:
         self._begin()
         self.catalogue.put("documents", *document.row())
+
+    def mark_template(self, name: str, template: bool) -> None:
+        if template != (name in (names := self.catalogue.templates())):
+            self._begin()
+            self.catalogue.put("facts", "templates", json.dumps(sorted(names ^ {name})))
 
     def remove_document(self, document: Document) -> None:
         self.drop_pages(document.ids)

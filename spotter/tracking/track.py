@@ -3,7 +3,7 @@
 from spotter.core.arrays import Gray
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.warp import Warp
-from spotter.results import Spot, State
+from spotter.results import Similar, Spot, State
 from spotter.tracking.filter import WarpFilter
 from spotter.tracking.thresholds import TRACKING
 from spotter.tracking.tracker import Tracker
@@ -21,12 +21,16 @@ class Track:
     def _start(self, detection: Detection, time: float) -> None:
         self.state: State = "found"
         self.warp, self.seen = detection.warp, time
-        self._tracker = Tracker(detection.verification, time) if detection.verification else None
+        self._tracker = (
+            Tracker(detection.verification, time, detection.differs) if detection.verification else None
+        )
         self._filter = WarpFilter(detection.warp)
 
     def renew(self, detection: Detection, time: float) -> bool:
         """Carry on as this detection if it may be the same page, keeping what earlier frames ruled out."""
         own = self.detection
+        if own.differs != detection.differs:
+            return False
         if self.state == "tracked":
             return own.name in (detection.name, *detection.alternatives)
         if own.name in detection.pages:
@@ -60,8 +64,8 @@ class Track:
             self.state, self.seen = "tracked", time
 
     @property
-    def uneasy(self) -> bool:
-        return bool(self._tracker and self._tracker.uneasy)
+    def refuted(self) -> bool:
+        return bool(self._tracker and self._tracker.refuted)
 
     def _defend(self, tracker: Tracker, frame: Pyramid, hidden: Gray | None) -> bool:
         """Whether no rival has shown itself to be the page in view."""
@@ -82,6 +86,8 @@ class Track:
         """Pages that a search here must consider, with where they would be: this one while it is tracked, or
         else the rival that it may just have lost to."""
         tracker, detection = self._tracker, self.detection
+        if detection.differs:
+            return []
         if tracker and self.state == "tracked":
             return [(detection.pages[detection.name], tracker.warp)]
         if not tracker or not detection.rivals:
@@ -96,6 +102,10 @@ class Track:
             group.pages = {name: page for name, page in group.pages.items() if pages.name(page) == name}
         self.detection.rivals = [rival for rival in self.detection.rivals if rival.pages]
         return self.detection.name in self.detection.pages
+
+    def similar(self) -> Similar:
+        differences = self._tracker.changes.differences() if self._tracker else ()
+        return Similar(*self.detection.name, differences, self.warp)
 
     def spot(self, frame: Pyramid) -> Spot:
         detection = self.detection

@@ -10,11 +10,11 @@ from spotter.core.linalg import invert
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.fitting import refit
 from spotter.geometry.warp import Warp
-from spotter.verification.confirmation import Verification
-from spotter.verification.evidence import DISTINCT, HIDDEN, weigh
+from spotter.verification.decision import DECISION
 from spotter.verification.lucas_kanade import REACH, align
-from spotter.verification.reference import TILE, Reference, Tiles
+from spotter.verification.reference import DISTINCT, TILE, Reference, Tiles
 from spotter.verification.registration import REGISTRATION, aligned
+from spotter.verification.verify import Verification, clarity, present_tiles
 from spotter.verification.visibility import visibility
 
 
@@ -23,6 +23,7 @@ class DifferenceThresholds(NamedTuple):
     leaning: float = 0.02  # A smaller lead is noise, and the first by name is preferred.
     same: float = 0.86  # The correlation of two scans of one tile, as a share of the pages' usual one.
     only_here: float = 0.6  # A smaller difference may be one of resolution, so it proves nothing.
+    same_light: float = 0.2  # A tile whose light differs more from its neighbour's is under a hand.
     most_tiles: int = 64  # Compared in one frame.
 
 
@@ -45,7 +46,7 @@ class DifferenceMask:
         across = Warp(to_pixels @ invert(other.warp.homography) @ own.warp.homography)
         across = refit(across, points, own.page.size, REGISTRATION.tile_noise * 2**tiles.level)
         shared = visibility(tiles, across, ink)
-        distinct = tiles.texture[:, 1] >= DISTINCT
+        distinct = tiles.detail >= DISTINCT
         compared = shared.inked[distinct[shared.inked]]
         identity = align(shared, compared, across, ink, reach=2)["residual_zncc"].clip(0)
         usual = max(float(np.median(identity)), DIFFERENCE.same) if len(identity) else 1.0
@@ -98,10 +99,14 @@ class PageDifference:
         if not len(own) + len(other):
             return 0.0
         other["on_page"] = Warp(self.to_own).to_frame(other["on_page"])
-        found = joined(standard, own, other)
-        evidence, difference = weigh(found, len(standard)), np.concatenate([own_difference, other_difference])
+        found, difference = joined(own, other), np.concatenate([own_difference, other_difference])
         # A mark scores 1 if it is there and 1 - difference if the other page's tile is: split that evenly.
-        likeness = (found["residual_zncc"][len(standard) :] / evidence.clarity).clip(1 - difference, 1)
-        votes = (likeness - 1 + difference / 2) * difference * (evidence.kinds[len(standard) :] != HIDDEN)
+        likeness = (found["residual_zncc"] / clarity(standard)).clip(1 - difference, 1)
+        votes = (likeness - 1 + difference / 2) * difference
+        if len(lit := standard.compress(present_tiles(standard))):
+            nearest = np.abs(found["on_page"][:, None] - lit["on_page"]).sum(axis=2).argmin(axis=1)
+            votes *= (likeness > DECISION.present) | (
+                np.abs(found["gain"] / lit["gain"][nearest] - 1) < DIFFERENCE.same_light
+            )
         votes = np.where(difference < DIFFERENCE.only_here, np.minimum(votes, 0), votes)
         return float(votes[: len(own)].sum() - votes[len(own) :].sum())

@@ -7,13 +7,13 @@ from spotter.core.arrays import Gray
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.warp import Warp
 from spotter.results import PageName
-from spotter.verification.confirmation import Verification
 from spotter.verification.difference import DIFFERENCE, PageDifference
+from spotter.verification.verify import Verification
 
 
 @dataclass
 class Hypothesis:
-    """A confirmed ink, and every page that has it."""
+    """A verified ink, and every page that has it."""
 
     verification: Verification
     pages: dict[PageName, int]
@@ -42,6 +42,8 @@ class Detection:
     """The page and its exact copies."""
     verification: Verification | None = None
     rivals: list[Rival] = field(default_factory=list)
+    differs: bool = False
+    """It is only similar to what is in view."""
 
     @property
     def alternatives(self) -> tuple[PageName, ...]:
@@ -50,7 +52,7 @@ class Detection:
 
 
 def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray | None) -> Detection:
-    waiting = sorted(hypotheses, key=lambda hypothesis: hypothesis.name)
+    waiting = sorted(hypotheses, key=lambda hypothesis: (not hypothesis.verification.passes, hypothesis.name))
     best, compared = waiting[0], {}
 
     def compare(other: Hypothesis) -> tuple[PageDifference, float]:
@@ -63,10 +65,10 @@ def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray 
         return compared[best.name, other.name]
 
     for other in waiting[1:]:
-        if compare(other)[1] < -DIFFERENCE.leaning:
+        if other.verification.passes and compare(other)[1] < -DIFFERENCE.leaning:
             best = other
     rivals = [
-        Rival(other.pages, other.verification, compare(other)[0], compare(other)[1] > DIFFERENCE.decisive)
+        Rival(other.pages, other.verification, compare(other)[0], not other.verification.passes or compare(other)[1] > DIFFERENCE.decisive)
         for other in waiting
         if other is not best
     ]

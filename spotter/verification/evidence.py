@@ -1,149 +1,90 @@
-"""What an aligned tile says: is the page's ink there, hidden, or replaced by other print?
-
-Frames differ in sharpness, contrast and light, so each tile is judged against the best tiles of its own
-frame, and against the light on those nearest to it.
-"""
-
-from dataclasses import dataclass
-from typing import Any
+"""Sums up each window that the network has judged, in the terms that the decision weighs."""
 
 import numpy as np
 
-from spotter.core.arrays import Integers, Records, Singles
+from spotter.core.arrays import Doubles, Integers, Singles
 from spotter.core.jit import helper, kernel
+from spotter.verification.decision import Change
+from spotter.verification.network import CELL, WINDOW, Label
+from spotter.verification.reference import TILE
+from spotter.verification.residuals import Residuals
 
-PLAIN = 0
-"""The tile has nothing that could tell one page from another, and the frame no print there."""
-PRESENT = 1
-REPLACED = 2
-"""Other print stands where the page has its own: the mark of a look-alike."""
-MISSING = 3
-"""Bare paper stands there."""
-HIDDEN = 4
-"""Something that is neither paper nor print: a hand, glare, a fold."""
-ADDED = 5
-"""Print or writing stands where the page is blank."""
-
-DISTINCT = 4.0
-"""The least levelled deviation of a tile that can tell one page from another."""
-
-_LEAST_CLARITY = 0.7  # The best tiles of a wrong page reach less than this by chance.
-_PRESENT, _UNLIKE = 0.72, 0.6  # Shares of the frame's clarity.
-_SAME_LIGHT = 0.14  # Paper is this near in brightness to the paper beside it; skin seldom is.
-_PRINT_GRAIN, _PRINT_FINENESS = 0.45, 0.72  # Shares of the frame's own print, which fingers stay below.
-_PLAINLY = 0.85  # The same in other light, where it takes plainer signs to count as print.
-_SAME_PAPER = 80  # Grey levels. A blank tile of another shade is a border, which may not have been printed.
-# A tile's contrast over what its ink would give: bare paper, ink written over, and ink lost under writing.
-_BARE, _OVERWRITTEN, _DROWNED = 0.35, 1.5, 1.8
+BLOCK = TILE, 2 * TILE
+"""A block of the residuals, in the map's pixels, which are half the size of theirs."""
+SPAN = WINDOW[0] // BLOCK[0], WINDOW[1] // BLOCK[1]
+"""Blocks in a window."""
+CELLS = BLOCK[0] // CELL, BLOCK[1] // CELL
+"""Cells in a block."""
+_SAME, _REPLACED, _ADDED, _MISSING, _WRITTEN, _HIDDEN = map(int, Label)
 
 
-@dataclass(frozen=True)
-class Evidence:
-    kinds: Integers
-    """One of the constants above for each tile."""
-    counts: list[int]
-    """By kind."""
-    clarity: float
-    """The identity that the frame's best tiles reach."""
-    creasing: float
-    """How much the light changes from one present tile to the next, as it does on crumpled paper."""
-
-
-def weigh(found: Records, trusted: int | None = None) -> Evidence:
-    """The frame's standards come from the first `trusted` tiles, by default all."""
-    kinds = np.empty(len(found), np.int64)
-    clarity, creasing = _weigh(found, len(found) if trusted is None else trusted, kinds)
-    return Evidence(kinds, np.bincount(kinds, minlength=ADDED + 1).tolist(), clarity, creasing)
-
-
-@helper
-def _clarity(found: Records) -> float:
-    """The identity that a fifth of the distinct tiles reach."""
-    levels, distinct = np.zeros(101, np.int64), 0
-    for i in range(len(found)):
-        if found[i].detail >= DISTINCT:
-            levels[int(100 * min(max(found[i].residual_zncc, 0), 1))] += 1
-            distinct += 1
-    level, above = 100, levels[100]
-    while level > 100 * _LEAST_CLARITY and above * 5 < distinct:
-        level -= 1
-        above += levels[level]
-    return level / 100
+def weigh(
+    cells: Singles,
+    corners: Integers,
+    displaced: list[bool],
+    found: Residuals,
+    agreement: Singles,
+    askew: Singles,
+) -> Change:
+    """`cells` are those of the first `corners`. The rest may yet prove to be false alarms."""
+    sums = np.zeros((13, len(cells)))
+    _sum_up(cells, corners, found.unexplained, agreement, askew, sums)
+    letter, run, patch, replaced, missing, written, hidden, changed, same, lying, printed, around, turned = (
+        sums
+    )
+    return Change(
+        letter=letter,
+        run=run,
+        patch=patch,
+        replaced=replaced,
+        missing=np.maximum(missing, 0) * around,
+        written=written,
+        amount=np.log1p(changed @ (1 - turned) / len(cells)),
+        hidden=hidden,
+        foreign=lying.sum() / (lying.sum() + printed.sum() + 4),
+        askew=turned,
+        agreement=around,
+        false_alarms=np.log1p(len(corners) - len(cells) + np.count_nonzero(same > 0.5)),
+        displaced=sum(displaced) / (len(displaced) + 1),
+        misfit=np.log(found.misfit + 0.01),
+    )
 
 
 @helper
-def _noise(found: Records) -> float:
-    """The least gradient of the emptier blank tiles, as the sensor gave it."""
-    noise = 1e9
-    for _ in range(3):
-        total, count = 0.0, 0
-        for i in range(len(found)):
-            min_eigenvalue = found[i].min_eigenvalue * found[i].gain
-            if found[i].detail < 1 and min_eigenvalue <= 1.3 * noise:
-                total, count = total + min_eigenvalue, count + 1
-        noise = total / count if count >= 4 else 0.0
-    return noise
-
-
-@helper
-def _above(noise: float, tile: Any) -> float:
-    return np.sqrt(max(tile.min_eigenvalue**2 - (noise / (tile.gain + 1e-9)) ** 2, 0))
-
-
-@helper
-def _change_of_light(tile: Any, us: Singles, vs: Singles, lights: Singles) -> float:
-    """From the light on the nearest present tiles."""
-    u, v = np.float32(tile.on_page[0]), np.float32(tile.on_page[1])
-    total, weights = np.float32(1e-9), np.float32(0)
-    for k in range(len(us)):
-        distance = (us[k] - u) ** 2 + (vs[k] - v) ** 2
-        weight = np.float32(distance > 0) / (distance * distance * distance + np.float32(1e-12))
-        total, weights = total + weight * lights[k], weights + weight
-    return abs(tile.gain * weights / total - 1)
+def _strongest(cells: Singles, rows: int, columns: int) -> float:
+    """The log-odds of the highest mean in a rectangle of cells."""
+    best = 0.0
+    for top in range(cells.shape[0] - rows + 1):
+        for left in range(cells.shape[1] - columns + 1):
+            total = 0.0
+            for y in range(top, top + rows):
+                for x in range(left, left + columns):
+                    total += cells[y, x]
+            best = max(best, total / (rows * columns))
+    return float(np.log((best + 1e-3) / (1.001 - best)))
 
 
 @kernel
-def _weigh(found: Records, trusted: int, kinds: Integers) -> tuple[float, float]:
-    clarity, noise = _clarity(found[:trusted]), _noise(found)
-    best = detail = seen_detail = seen_grain = shade = 1e-9
-    for i in range(trusted):
-        tile = found[i]
-        if tile.detail >= DISTINCT and tile.residual_zncc > 0.85 * clarity:
-            best, shade, detail = best + 1, shade + tile.shade, detail + tile.detail
-            seen_detail, seen_grain = seen_detail + tile.seen_detail, seen_grain + _above(noise, tile)
-    gain, min_eigenvalue, fineness = seen_detail / detail, seen_grain / best, seen_grain / seen_detail
-    lamps, lit = np.empty((3, len(found)), np.float32), 0
-    for i in range(len(found)):
-        tile, kinds[i] = found[i], PLAIN
-        contrast = tile.seen_detail / (gain * tile.detail + 1e-9)
-        # Writing over print lowers the correlation, but leaves the print as strong as elsewhere.
-        overwritten = contrast > _OVERWRITTEN and tile.residual_zncc > max(0.8 / contrast, 0.3)
-        if tile.detail >= DISTINCT and (tile.residual_zncc > _PRESENT * clarity or overwritten):
-            kinds[i], lamps[0, lit], lamps[1, lit] = PRESENT, tile.on_page[0], tile.on_page[1]
-            lamps[2, lit] = tile.gain
-            lit += 1
-    creasing, sampled = 0.0, 0
-    for i in range(len(found)):
-        if kinds[i] == PRESENT and i % 4:
-            continue
-        tile = found[i]
-        change = _change_of_light(tile, lamps[0][:lit], lamps[1][:lit], lamps[2][:lit])
-        if kinds[i] == PRESENT:
-            creasing, sampled = creasing + min(change, 0.1), sampled + 1
-            continue
-        contrast = tile.seen_detail / (gain * tile.detail + 1e-9)
-        strength = _above(noise, tile) / min_eigenvalue
-        fine = strength * min_eigenvalue / (fineness * tile.seen_detail + 1e-9)
-        if change < _SAME_LIGHT:
-            printed = strength > _PRINT_GRAIN and fine > _PRINT_FINENESS
-        else:
-            printed = strength > _PLAINLY and fine > _PLAINLY
-        if tile.detail < DISTINCT:
-            kinds[i] = ADDED if printed and abs(tile.shade - shade / best) < _SAME_PAPER else PLAIN
-        elif tile.residual_zncc > _UNLIKE * clarity:
-            kinds[i] = PLAIN
-        elif printed:
-            kinds[i] = REPLACED if contrast < _DROWNED else ADDED
-        else:
-            kinds[i] = MISSING if change < 2 * _SAME_LIGHT and contrast < _BARE else HIDDEN
-    return clarity, creasing / max(sampled, 1)
+def _sum_up(
+    cells: Singles, corners: Integers, unexplained: Singles, agreement: Singles, askew: Singles, sums: Doubles
+) -> None:
+    _, rows, columns, _ = cells.shape
+    other, replaced, missing = np.empty((3, rows, columns), np.float32)
+    for n in range(len(cells)):
+        out, least_same = sums[:, n], 1.0
+        for y in range(rows):
+            row = min(corners[n, 0] + y // CELLS[0], len(askew) - 1)
+            for x in range(columns):
+                cell, column = cells[n, y, x], min(corners[n, 1] + x // CELLS[1], askew.shape[1] - 1)
+                replaced[y, x], missing[y, x] = cell[_REPLACED], cell[_MISSING]
+                other[y, x], weight = cell[_REPLACED] + cell[_ADDED], min(max(unexplained[row, column], 0), 1)
+                out[5] += cell[_WRITTEN]
+                out[6] += cell[_HIDDEN] / (rows * columns)
+                out[7] += other[y, x] > 0.7
+                out[9] += weight * cell[_HIDDEN]
+                out[10] += weight * other[y, x]
+                out[11] += agreement[row, column] / (rows * columns)
+                out[12], least_same = max(out[12], askew[row, column]), min(least_same, cell[_SAME])
+        out[0], out[1], out[2] = _strongest(other, 1, 1), _strongest(other, 1, 3), _strongest(other, 2, 4)
+        out[3], out[4] = _strongest(replaced, 1, 2), _strongest(missing, 1, 3)
+        out[5], out[8] = np.log1p(out[5]), least_same

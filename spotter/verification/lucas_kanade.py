@@ -10,11 +10,11 @@ from spotter.core.jit import lean
 from spotter.core.linalg import centre, dot
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.fitting import CORRESPONDENCE
-from spotter.geometry.warp import Warp, displacement_at, project
+from spotter.geometry.warp import Warp, affine_at
 from spotter.imaging.sampling import grid_of, sample
 from spotter.verification.reference import TILE
 from spotter.verification.visibility import Visibility
-from spotter.verification.zncc import best_shift, cut, margins, min_eigenvalue
+from spotter.verification.zncc import best_shift, cut, margins
 
 ALIGNMENT = np.dtype(
     [
@@ -24,11 +24,6 @@ ALIGNMENT = np.dtype(
         ("detail", "f8"),  # Deviation of the levelled tile.
         ("seen_detail", "f8"),  # The same of the frame, as if it were as bright as the tile.
         ("gain", "f8"),  # Brightness of the frame over that of the tile.
-        (
-            "min_eigenvalue",
-            "f8",
-        ),  # Of the frame's gradients. Print has some; a finger's edge or a crease none.
-        ("shade", "f8"),  # The tile's mean grey.
     ]
 )
 
@@ -38,6 +33,11 @@ _BUFFERS = 10
 _AREA = TILE * TILE
 _GOOD_ENOUGH = 0.85  # A tile this like the frame where the warp puts it needs no search.
 _DARK = 24.0  # Stray light, which keeps black paper from looking infinitely dim.
+
+
+def level_for(zoom: float) -> int:
+    """The level of a frame's pyramid to sample, when `zoom` of its pixels make one sample."""
+    return max(math.floor(math.log2(max(zoom, 1e-3)) + 0.25), 0)
 
 
 def align(
@@ -55,7 +55,7 @@ def align(
     It first searches `reach` pixels each way. With none it still finds a pixel or two, and with one step
     it is judged where the warp puts it.
     """
-    level = max(math.floor(math.log2(max(view.zoom, 1e-3)) + 0.25), 0)
+    level = level_for(view.zoom)
     found, image = np.zeros(len(which), ALIGNMENT), frame.level(level)
     if min(image.shape) > 1:
         tiles, wide = view.tiles, grid_of(TILE + 2 * reach)
@@ -81,16 +81,7 @@ def _align(
     for i in range(len(which)):
         left, top = which[i] % columns * TILE, which[i] // columns * TILE
         u, v = (left + TILE / 2) * unit[0], (top + TILE / 2) * unit[1]
-        x = y = 0.0
-        for k in range(3):  # The centre, then the slope of the mapping across the tile each way.
-            across, down = (k == 1) * TILE / 2 * unit[0], (k == 2) * TILE / 2 * unit[1]
-            du, dv = displacement_at(displacement, u + across, v + down)
-            x1, y1 = project(h, u + across + du, v + down + dv)
-            du, dv = displacement_at(displacement, u - across, v - down)
-            x0, y0 = project(h, u - across + du, v - down + dv)
-            at[2 * k], at[2 * k + 1] = (x1 - x0) / (TILE * shrunk), (y1 - y0) / (TILE * shrunk)
-            if k == 0:
-                x, y = (x0 + 0.5) / shrunk - 0.5, (y0 + 0.5) / shrunk - 0.5
+        x, y = affine_at(h, displacement, u, v, unit, TILE, shrunk, at)
         row = found[i]
         row.on_page[0], row.on_page[1] = u, v
         if not abs(x) + abs(y) + abs(at[2]) + abs(at[3]) + abs(at[4]) + abs(at[5]) < 1e6:
@@ -137,4 +128,3 @@ def _align(
         row.residual_zncc = (tf - dot(own_sums, seen_sums) / TILE) / np.sqrt(tt * ff)
         row.gain = (light + _DARK) / (paper + _DARK)
         row.detail, row.seen_detail = np.sqrt(tt) / TILE, np.sqrt(ff) / TILE / row.gain
-        row.min_eigenvalue, row.shade = min_eigenvalue(seen) / row.gain, paper

@@ -18,5 +18,8 @@ class Pages(Protocol):
     def ink(self, page: int) -> Gray:
         """The page's unpacked ink."""
 
+    def is_template(self, page: int) -> bool:
+        """Whether it is a blank form, to which print may be added."""
+
     def digest(self, page: int) -> int:
         """Equal for pages whose ink is the same to the byte, and costs no reading of the ink."""

@@ -17,6 +17,8 @@ TILE = 16
 """The side of a tile, in pixels of its level. At level 1 that is two lines of text by about five letters."""
 INKED = 5.0
 """The least deviation of grey in a tile that is not blank."""
+DISTINCT = 4.0
+"""The least detail of a tile that can tell one page from another."""
 _CACHED_PIXELS = 48_000_000
 
 
@@ -29,9 +31,11 @@ class Tiles:
     unit: Doubles
     """The level's pixel in page fractions."""
     columns: int
-    texture: Singles
-    """(n, 2) deviation of grey, and the same once rows and columns are levelled. What is left then is
-    particular to this page: lines of text and rules look alike on every page of a layout."""
+    contrast: Singles
+    """The deviation of each tile's grey."""
+    detail: Singles
+    """The same once rows and columns are levelled. What is left then is particular to this page:
+    lines of text and rules look alike on every page of a layout."""
 
     @cached_property
     def softened(self) -> "Tiles":
@@ -49,9 +53,11 @@ class Reference:
         if level not in self._tiles:
             image = self.ink.level(level)
             rows, columns = image.shape[0] // TILE, image.shape[1] // TILE
-            texture = np.empty((rows * columns, 2), np.float32)
-            _measure(image, texture)
-            self._tiles[level] = Tiles(level, image, 2.0**level / self.size, max(columns, 1), texture)
+            contrast, detail = np.empty((2, rows * columns), np.float32)
+            _measure(image, contrast, detail)
+            self._tiles[level] = Tiles(
+                level, image, 2.0**level / self.size, max(columns, 1), contrast, detail
+            )
         return self._tiles[level]
 
 
@@ -81,7 +87,7 @@ def forget() -> None:
 
 
 @kernel
-def _measure(image: Gray, texture: Singles) -> None:
+def _measure(image: Gray, contrast: Singles, detail: Singles) -> None:
     columns = image.shape[1] // TILE
     width = columns * TILE
     sums, squares, by_rows = np.empty(width, np.int32), np.empty(width, np.int32), np.empty(columns, np.int32)
@@ -106,7 +112,7 @@ def _measure(image: Gray, texture: Singles) -> None:
                 total, square = total + sums[x], square + squares[x]
                 by_columns = by_columns + sums[x] * sums[x]
             level = total * total / TILE**2
-            texture[row * columns + column, 0] = np.sqrt(max(square - level, 0)) / TILE
-            texture[row * columns + column, 1] = (
+            contrast[row * columns + column] = np.sqrt(max(square - level, 0)) / TILE
+            detail[row * columns + column] = (
                 np.sqrt(max(square - (by_rows[column] + by_columns) / TILE + level, 0)) / TILE
             )

@@ -12,9 +12,8 @@ from spotter.features.pyramid import Pyramid
 from spotter.geometry.consensus import consensus
 from spotter.geometry.fitting import correspondences, refit
 from spotter.geometry.warp import Warp
-from spotter.verification.evidence import DISTINCT
 from spotter.verification.lucas_kanade import REACH, align
-from spotter.verification.reference import Reference, Tiles
+from spotter.verification.reference import DISTINCT, Reference, Tiles
 from spotter.verification.visibility import Visibility, visibility
 
 
@@ -33,6 +32,10 @@ class RegistrationThresholds(NamedTuple):
     insistent: float = 10.0  # With these votes a page is verified in full, even if its first tiles fail.
     sharp: float = 0.85  # Below this correlation, the frame may be more blurred than the tiles.
     worth_blurring: float = 0.05  # What blurred tiles must gain, since they tell pages apart less well.
+    fold_rounds: int = 4  # Of searching for tiles that a fold has displaced.
+    fold_tiles: int = 48  # Searched for in each.
+    few_lost: float = 0.04  # The share of tiles that may be lost without such a search.
+    fold_gain: float = 0.1  # The share of them that a round must find for another to follow.
     hopeless: float = 0.2  # Chance aligns about this share of the tiles of any page of the same layout.
 
 

@@ -1,10 +1,8 @@
-"""Takes voted pages to the frame: confirms one, then every other that might be there instead."""
+"""Takes voted pages to the frame: verifies one, then every other that might be there instead."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import numpy as np
 
 from spotter.core.arrays import Gray
 from spotter.features.pyramid import Pyramid
@@ -12,11 +10,13 @@ from spotter.geometry.consensus import outside_consensus
 from spotter.geometry.masks import coverage, covered
 from spotter.geometry.warp import Warp
 from spotter.results import PageName
-from spotter.verification.confirmation import CONFIRMED, Verification, verify
+from spotter.verification.change_map import ChangeMap
 from spotter.verification.disambiguation import Detection, Hypothesis, disambiguate
 from spotter.verification.pages import Pages
 from spotter.verification.reference import Reference, reference
 from spotter.verification.registration import Candidate, finest_tiles, register, rough_warp
+from spotter.verification.siblings import best_siblings
+from spotter.verification.verify import Verification, verify
 
 
 class VerifierThresholds(NamedTuple):
@@ -24,6 +24,7 @@ class VerifierThresholds(NamedTuple):
     rival: float = 0.25  # The share of a verified page's votes with which another is compared with it.
     places: int = 3  # Places on one page that are tried.
     perfect: float = 0.97  # The fit after which no other place is tried.
+    siblings: int = 3  # Verified, of those that correlate best where a similar page differs.
     failed_rivals: int = 5  # Once this many more have failed than fitted, the rest are no likelier.
 
 
@@ -36,8 +37,8 @@ class Verifier:
     frame: Pyramid
     hidden: Gray | None
 
-    def confirm(self, candidate: Candidate) -> Verification | None:
-        """The place where the page fits best, if it is confirmed in any."""
+    def verify(self, candidate: Candidate) -> Verification | None:
+        """At the place where the page fits best, if it is there at all."""
         page, best = self._reference(candidate.page), None
         least = min(max(VERIFIER.rival * candidate.score, VERIFIER.weak), candidate.score)
         place = candidate
@@ -45,14 +46,45 @@ class Verifier:
             if page is None or not len(place.matches) or place.score < least:
                 break
             registered = register(place, page, self.frame, self.hidden)
-            verified = verify(page, *registered, self.frame, self.hidden) if registered else None
-            if verified and verified.confidence >= CONFIRMED and (not best or verified.fit > best.fit):
+            changes = ChangeMap(page, self.pages.is_template(candidate.page))
+            verified = verify(changes, *registered, self.frame, self.hidden) if registered else None
+            if (
+                verified
+                and verified.is_there
+                and (not best or (verified.passes, verified.fit) > (best.passes, best.fit))
+            ):
                 best = verified
             if best and best.fit >= VERIFIER.perfect:
                 break
             rest, score = outside_consensus(place.matches)
             place = Candidate(place.page, score, rest)
         return best
+
+    def sibling_of(self, similar: Verification, others: Sequence[int]) -> tuple[int, Verification] | None:
+        """One of the other pages that passes where a similar one differs."""
+        self.complete(similar)
+        ranked = best_siblings(similar, others, self.pages, self.frame, self.hidden)
+        for page in ranked[: VERIFIER.siblings]:
+            if (verified := self._verify_at(page, similar.warp)) and verified.passes:
+                return page, verified
+        return None
+
+    def complete(self, verified: Verification) -> None:
+        """Map all of a page's differences, of which one was enough to reject it."""
+        verified.changes.complete(verified.warp, verified.view, self.frame, self.hidden)
+
+    def as_similar(self, page: int, verified: Verification) -> Detection | None:
+        self.complete(verified)
+        if not (name := self.pages.name(page)):
+            return None
+        return Detection(
+            PageName(*name),
+            verified.warp,
+            verified.confidence,
+            {PageName(*name): page},
+            verified,
+            differs=True,
+        )
 
     def choose(
         self,
@@ -61,7 +93,7 @@ class Verifier:
         rivals: Sequence[Candidate],
         suspects: Sequence[tuple[int, Warp]],
     ) -> Detection | None:
-        """Set a confirmed page against the voted `rivals` and placed `suspects` that fit there too."""
+        """Set a page that has passed against the voted `rivals` and placed `suspects` that fit there too."""
         inks: dict[int, Hypothesis | None] = {self.pages.digest(page): Hypothesis(first, {})}
         others = [rival for rival in rivals if rival.page != page]
         place = coverage([first.warp], self.frame.size) if others or suspects else None
@@ -69,22 +101,29 @@ class Verifier:
             for rival in others:
                 digest = self.pages.digest(rival.page)
                 inside = covered(place, rival.matches["in_frame"], self.frame.size)
-                failures = sum(-1 if hypothesis else 1 for hypothesis in inks.values())
+                failures = sum(-1 if each and each.verification.passes else 1 for each in inks.values())
                 if digest not in inks and failures < VERIFIER.failed_rivals and inside.mean() >= 0.5:
-                    verified = self.confirm(
-                        Candidate(rival.page, rival.score, rival.matches.compress(inside))
-                    )
-                    inks[digest] = Hypothesis(verified, {}) if verified else None
+                    verified = self.verify(Candidate(rival.page, rival.score, rival.matches.compress(inside)))
+                    # A near copy that differs is kept, so that a track notices a swap at once.
+                    near = verified and (verified.passes or verified.fit >= VERIFIER.perfect * first.fit)
+                    inks[digest] = Hypothesis(verified, {}) if verified and near else None
             for suspect, warp in suspects:
                 digest = self.pages.digest(suspect)
-                if not inks.get(digest) and (verified := self._confirm_at(suspect, warp, place)):
+                verified = None if inks.get(digest) else self._verify_at(suspect, warp)
+                if (
+                    verified
+                    and verified.passes
+                    and covered(place, verified.found["in_frame"], self.frame.size).mean() >= 0.5
+                ):
                     inks[digest] = Hypothesis(verified, {})
         for other in [page, *(rival.page for rival in others), *(suspect for suspect, _ in suspects)]:
             hypothesis, name = inks.get(self.pages.digest(other)), self.pages.name(other)
             if hypothesis and name:
                 hypothesis.pages[PageName(*name)] = other
         hypotheses = [hypothesis for hypothesis in inks.values() if hypothesis and hypothesis.pages]
-        return disambiguate(hypotheses, self.frame, self.hidden) if hypotheses else None
+        if not any(hypothesis.verification.passes for hypothesis in hypotheses):
+            return None
+        return disambiguate(hypotheses, self.frame, self.hidden)
 
     def take_on_trust(self, candidate: Candidate, votes: float) -> Detection | None:
         """With confirmation off, confidence is only the page's share of the leaders' `votes`."""
@@ -96,12 +135,11 @@ class Verifier:
             PageName(*name), warp, min(candidate.score / votes, 1), {PageName(*name): candidate.page}
         )
 
-    def _confirm_at(self, page: int, warp: Warp, place: Gray) -> Verification | None:
-        ink, frame, hidden = self._reference(page), self.frame, self.hidden
-        verified = ink and verify(ink, warp, finest_tiles(ink, warp, frame, hidden).tiles, frame, hidden)
-        if not verified or verified.confidence < CONFIRMED:
+    def _verify_at(self, page: int, warp: Warp) -> Verification | None:
+        if not (ink := self._reference(page)):
             return None
-        return verified if np.mean(covered(place, verified.found["in_frame"], frame.size)) >= 0.5 else None
+        tiles = finest_tiles(ink, warp, self.frame, self.hidden).tiles
+        return verify(ChangeMap(ink, self.pages.is_template(page)), warp, tiles, self.frame, self.hidden)
 
     def _reference(self, page: int) -> Reference | None:
         try:

@@ -32,7 +32,7 @@ class Visibility:
         # A step that changes seldom keeps the choice, and so the outline, steady from frame to frame.
         step = 2 ** (math.ceil(2 * math.log2(len(among) / most)) / 4)
         chosen = np.empty_like(among)
-        return chosen[: _best_of_blocks(among, self.tiles.texture, self.tiles.columns, step, chosen)]
+        return chosen[: _best_of_blocks(among, self.tiles.detail, self.tiles.columns, step, chosen)]
 
     def distances(self, points: Doubles) -> Doubles:
         """From each inked tile to the nearest of some points of the page, in tiles."""
@@ -48,9 +48,9 @@ class Visibility:
 
 def visibility(tiles: Tiles, warp: Warp, frame: Pyramid, hidden: Gray | None = None) -> Visibility:
     """Tiles under `hidden`, a mask stretched over the frame, are not in view."""
-    inked, blank = np.empty((2, len(tiles.texture)), np.int64)
+    inked, blank = np.empty((2, len(tiles.contrast)), np.int64)
     inks, blanks, zoom = _sort_tiles(
-        tiles.texture, tiles.columns, tiles.unit, warp.homography, warp.grid,
+        tiles.contrast, tiles.columns, tiles.unit, warp.homography, warp.grid,
         frame.width, frame.height, NOTHING if hidden is None else hidden, inked, blank,
     )  # fmt: skip
     return Visibility(tiles, inked[:inks], blank[:blanks], zoom)
@@ -58,11 +58,11 @@ def visibility(tiles: Tiles, warp: Warp, frame: Pyramid, hidden: Gray | None = N
 
 @kernel
 def _sort_tiles(
-    texture: Singles, columns: int, unit: Doubles, h: Doubles, displacement: Doubles,
+    contrast: Singles, columns: int, unit: Doubles, h: Doubles, displacement: Doubles,
     width: int, height: int, hidden: Gray, inked: Integers, blank: Integers,
 ) -> tuple[int, int, float]:  # fmt: skip
     area, inks, blanks, zooms = abs(determinant(h)) * unit[0] * unit[1], 0, 0, 0.0
-    for row in range(len(texture) // columns):
+    for row in range(len(contrast) // columns):
         for column in range(columns):
             u, v = (column + 0.5) * TILE * unit[0], (row + 0.5) * TILE * unit[1]
             if len(displacement) > 2:
@@ -78,7 +78,7 @@ def _sort_tiles(
             if hidden[int(y / height * hidden.shape[0]), int(x / width * hidden.shape[1])]:
                 continue
             tile = row * columns + column
-            if texture[tile, 0] < INKED:
+            if contrast[tile] < INKED:
                 blank[blanks] = tile
                 blanks += 1
             else:
@@ -88,8 +88,8 @@ def _sort_tiles(
 
 
 @kernel
-def _best_of_blocks(among: Integers, texture: Singles, columns: int, step: float, chosen: Integers) -> int:
-    slots = np.zeros(len(texture), np.int32)
+def _best_of_blocks(among: Integers, detail: Singles, columns: int, step: float, chosen: Integers) -> int:
+    slots = np.zeros(len(detail), np.int32)
     count = 0
     for tile in among:
         block = int(tile // columns / step) * columns + int(tile % columns / step)
@@ -97,7 +97,7 @@ def _best_of_blocks(among: Integers, texture: Singles, columns: int, step: float
             chosen[count] = tile
             count += 1
             slots[block] = count
-        elif texture[tile, 1] > texture[chosen[slots[block] - 1], 1]:
+        elif detail[tile] > detail[chosen[slots[block] - 1]]:
             chosen[slots[block] - 1] = tile
     return count
 

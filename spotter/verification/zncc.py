@@ -46,19 +46,6 @@ def margins(values: Singles, sums: Singles) -> None:
 
 
 @helper
-def min_eigenvalue(values: Singles) -> float:
-    """The root of the smaller eigenvalue of the structure tensor, on a slight blur that quiets the noise."""
-    xx = xy = yy = np.float32(0)
-    for k in range(len(values) - 2 * TILE - 2):
-        diagonal, other = values[k + 2 * TILE + 2] - values[k], values[k + 2] - values[k + 2 * TILE]
-        inside = np.float32(k % TILE < TILE - 2)
-        across = inside * (diagonal + other + values[k + TILE + 2] - values[k + TILE])
-        down = inside * (diagonal - other + values[k + 2 * TILE + 1] - values[k + 1])
-        xx, xy, yy = xx + across * across, xy + across * down, yy + down * down
-    return np.sqrt(max(0.5 * (xx + yy) - np.sqrt(0.25 * (xx - yy) ** 2 + xy * xy), 0)) / (6 * (TILE - 2))
-
-
-@helper
 def best_shift(grey: Singles, window: Singles, spaced: Singles, reach: int) -> tuple[int, int]:
     """`spaced` gets the tile at the window's stride, which makes each correlation one long product."""
     side = TILE + 2 * reach

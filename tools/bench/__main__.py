@@ -18,6 +18,10 @@ SECTIONS = {
     "clips": accuracy.clips,
     "voting": accuracy.voting,
     "strangers": strangers.strangers,
+    "templates": strangers.templates,
+    "changes": strangers.changes,
+    "confidence": strangers.confidence,
+    "situations": accuracy.situations,
     "photographs": accuracy.photographs,
     "speed": speed.speed,
     "stages": speed.stages,
@@ -41,7 +45,8 @@ def main() -> None:
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
     photographed = sorted(args.photographs.glob("*/pages/*")) if args.photographs else []
-    library = library_of(f"real{args.pages}+{len(photographed)}", corpus.select(args.pages) + photographed)
+    documents = corpus.select(args.pages) + strangers.indexed_families() + photographed
+    library = library_of(f"real{args.pages}+{len(photographed)}", documents)
     bench = Bench(
         library, args.pages, min(args.peer_pages, args.pages), args.largest, args.effort, args.photographs
     )

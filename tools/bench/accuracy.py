@@ -9,7 +9,7 @@ import numpy as np
 
 from spotter import Settings
 from spotter.documents.images import read_image
-from spotter.evaluation.camera import VIEWS, Scene, Sheet, Viewpoint, clip, shoot
+from spotter.evaluation.camera import SITUATIONS, VIEWS, Scene, Sheet, Viewpoint, clip, shoot
 from streams.files import read_frames
 from tools import corpus
 from tools.bench.setup import FOUND, Bench, outcome, pages_to_film, share, table, watch
@@ -45,6 +45,22 @@ def stills(bench: Bench) -> None:
         ]
         rows.append([view, *shares, np.median(times), share(peer_outcomes, "right"), np.median(peer_times)])
     table("Single frames", "View | Right | Tied | No answer | Wrong | ms | SIFT right | SIFT ms", rows)
+
+
+def situations(bench: Bench) -> None:
+    rng, results = np.random.default_rng(10), defaultdict(list)
+    for _, (name, page, inches) in zip(
+        bench.times(100), pages_to_film(corpus.select(bench.pages), rng), strict=False
+    ):
+        for label, view in SITUATIONS.items():
+            if not view.back:
+                spots, ms = bench.search(shoot(page, view, rng, page_inches=inches).image)
+                results[label].append((outcome(spots, name, None), ms))
+    rows = []
+    for label, each in results.items():
+        outcomes, times = zip(*each, strict=True)
+        rows.append((label, share(outcomes, *FOUND), share(outcomes, "wrong"), np.median(times)))
+    table("When something is amiss", "Situation | Right or tied | Other page | ms", rows)
 
 
 def clips(bench: Bench) -> None:

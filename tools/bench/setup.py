@@ -90,7 +90,7 @@ def outcome(spots: Sequence[Spot], name: Name, shot: Shot | None) -> str:
         return "none"
     if (spots[0].document, spots[0].page) != name:
         return "tied" if name in spots[0].alternatives else "wrong"
-    anywhere = shot is None or shot.truths[0].sheet.curl > 0  # A homography cannot place curled paper.
+    anywhere = shot is None or not shot.truths[0].planar  # A homography cannot place curled paper.
     return "right" if anywhere or (shot and shot.error(spots[0].to_frame) < RIGHT_PIXELS) else "misplaced"
 
 

@@ -28,7 +28,7 @@ STAGES = {
     "Voting": ["add", "leaders"],
     "Reading the page's ink": ["reference"],
     "Registration": ["register"],
-    "Verification": ["verify"],
+    "Verification and the change map": ["verify"],
     "Telling look-alikes apart": ["disambiguate"],
 }
 

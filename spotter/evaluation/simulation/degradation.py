@@ -1,4 +1,4 @@
-"""What light, lens, sensor and codec do to a picture. None of it moves anything."""
+"""What light, lens, sensor and codec do to a picture. None of it moves anything, on average."""
 
 import math
 from functools import cache
@@ -23,6 +23,35 @@ def lighting(size: tuple[int, int], exposure: float, shadow: float, rng: np.rand
     darkness = cv2.normalize(cast + 0.3 * uneven, np.empty(0), 0, 1, cv2.NORM_MINMAX)
     light = exposure * (255 - _FLARE) * (1 - shadow * darkness)
     return np.asarray(cv2.resize(light.astype(np.uint8), size))
+
+
+def stripes(
+    size: tuple[int, int], depth: float, period: float, moire: bool, rng: np.random.Generator
+) -> Image:
+    """The light under a flickering lamp, or from a screen whose pixels beat against the sensor's."""
+    y, x = np.ogrid[: size[1], : size[0]]
+    angle = rng.uniform(0, np.pi) if moire else 0
+    across = (y * np.cos(angle) + x * np.sin(angle)).astype(np.float32)
+    across += moire * period * smooth_noise(rng, (3, 2), size)
+    wave = np.sin(np.float32(2 * np.pi / period) * across + np.float32(rng.uniform(0, 2 * np.pi)))
+    return np.asarray(255 - 255 * depth * (0.5 + (0.5 if moire else 0.8) * wave).clip(0, 1), np.uint8)
+
+
+def glare(size: tuple[int, int], share: float, rng: np.random.Generator) -> Image:
+    """How far a highlight washes each pixel out. 255 is wholly."""
+    y, x = np.ogrid[: _LIGHT_CELLS[1], : _LIGHT_CELLS[0]]
+    (cx, cy), radius = rng.uniform(0.2, 0.8, 2) * _LIGHT_CELLS, share * _LIGHT_CELLS[1]
+    spot = 2 * np.exp(-3 * (((x - cx) / radius / rng.uniform(1, 2)) ** 2 + ((y - cy) / radius) ** 2))
+    return np.asarray(cv2.resize((255 * spot.clip(0, 1)).astype(np.uint8), size))
+
+
+def interlace(image: Image, combing: float) -> Image:
+    fields = image.copy()
+    for field, way in enumerate((0.5, -0.5)):
+        shift = np.array([[1, 0, way * combing], [0, 1, 0]])
+        rows = image[field::2]
+        fields[field::2] = cv2.warpAffine(rows, shift, rows.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    return fields
 
 
 def smear_kernel(smear: tuple[float, float]) -> np.ndarray:

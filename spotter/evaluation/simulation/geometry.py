@@ -7,13 +7,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spotter.core.arrays import Doubles, Image
+from spotter.evaluation.simulation.relief import Relief
 from spotter.geometry.warp import Warp
 
 Mapping = Callable[[Doubles], ArrayLike]
@@ -48,6 +49,7 @@ class Sheet:
     curl: float = 0
     """Degrees by which the paper has turned down where it meets the spine."""
     spine: Literal["left", "right"] = "left"
+    relief: Relief | None = None
 
     @property
     def extent(self) -> Doubles:
@@ -110,6 +112,30 @@ class Viewpoint:
         return lens @ np.column_stack([turn, (0, 0, distance) - turn @ (*self.aim, 0)]) / distance
 
 
+class Lens(NamedTuple):
+    """Barrel distortion and a rolling shutter's skew, as in `View`."""
+
+    distortion: float = 0
+    skew: float = 0
+
+    def offset(self, pixels: Doubles, size: tuple[int, int]) -> Doubles:
+        """From frame pixels to where a pinhole camera would have shown the same."""
+        centred = pixels - (np.array(size) - 1) / 2
+        radius = np.minimum((centred**2).sum(-1, keepdims=True) / (np.hypot(*size) / 2) ** 2, 1.5)
+        down = centred[..., 1:] / size[1]
+        return np.asarray(
+            centred * self.distortion * radius + self.skew * size[1] * (down + down**2) * (1, 0)
+        )
+
+
+def _undo(offset: Callable[[Doubles], Doubles], moved: Doubles) -> Doubles:
+    """The points that `offset` moves to these."""
+    points = moved
+    for _ in range(8):
+        points = moved - offset(points)
+    return points
+
+
 @dataclass(frozen=True, eq=False)
 class Truth:
     """Exactly where a sheet lies in a frame."""
@@ -117,6 +143,12 @@ class Truth:
     sheet: Sheet
     viewpoint: Viewpoint
     size: tuple[int, int]
+    lens: Lens | None = None
+
+    @property
+    def planar(self) -> bool:
+        """Whether the homography is the whole truth."""
+        return not (self.sheet.curl or self.sheet.relief or self.lens)
 
     @cached_property
     def _matrix(self) -> Doubles:
@@ -134,15 +166,22 @@ class Truth:
 
     def to_frame(self, points: ArrayLike) -> Doubles:
         """Map page fractions, of any shape (..., 2), to frame pixels, following the curl."""
-        x, y = np.moveaxis(np.asarray(points, float), -1, 0)
+        places, relief, lens = np.asarray(points, float), self.sheet.relief, self.lens
+        x, y = np.moveaxis(places + relief.at(places) if relief else places, -1, 0)
         along, over, depth = self.sheet.profile
         placed = np.stack([np.interp(x, along, over), y, np.interp(x, along, depth), np.ones_like(x)], -1)
         mapped = placed @ self._matrix.T
-        return mapped[..., :2] / mapped[..., 2:]
+        pixels = mapped[..., :2] / mapped[..., 2:]
+        return _undo(lambda each: lens.offset(each, self.size), pixels) if lens else pixels
 
     def to_page(self, points: ArrayLike) -> Doubles:
         """Map frame pixels, of any shape (..., 2), to page fractions, following the curl."""
-        flat = project(np.linalg.inv(self.homography), points)
+        pixels = np.asarray(points, float)
+        places = self._to_paper(pixels + self.lens.offset(pixels, self.size) if self.lens else pixels)
+        return _undo(self.sheet.relief.at, places) if self.sheet.relief else places
+
+    def _to_paper(self, pixels: Doubles) -> Doubles:
+        flat = project(np.linalg.inv(self.homography), pixels)
         if not self.sheet.curl:
             return flat
         # The paper bends in x alone, so where a ray crosses the desk's plane in x settles where it hits.

@@ -20,7 +20,7 @@ def draw_sheet(frame: Image, truth: Truth) -> None:
         return
     if texture.ndim < frame.ndim:
         texture = np.asarray(cv2.cvtColor(texture, cv2.COLOR_GRAY2BGR))
-    if not truth.sheet.curl:
+    if truth.planar:
         warp = to_texture @ np.linalg.inv(truth.homography)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         cv2.warpPerspective(texture, warp, truth.size, frame, flags, cv2.BORDER_TRANSPARENT)
@@ -33,7 +33,8 @@ def draw_sheet(frame: Image, truth: Truth) -> None:
         cv2.resize((coarse[..., i] * row[i] + row[2]).astype("f4"), None, fx=_MAP_STEP, fy=_MAP_STEP)[inside]
         for i, row in enumerate(to_texture[:2])
     )
-    cv2.remap(_shaded(texture, to_texture, truth), x, y, cv2.INTER_LINEAR, frame, cv2.BORDER_TRANSPARENT)
+    texture = _shaded(texture, to_texture, truth) if truth.sheet.curl else texture
+    cv2.remap(texture, x, y, cv2.INTER_LINEAR, frame, cv2.BORDER_TRANSPARENT)
 
 
 def covers_frame(truth: Truth) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from time import perf_counter
@@ -14,11 +14,11 @@ from spotter.core.arrays import Gray
 from spotter.errors import SpotterError
 from spotter.live.thin.decoding import Limits, decode
 from spotter.live.thin.wire import QueryError
-from spotter.results import Result, Spot
+from spotter.results import Result, Spots
 
 log = logging.getLogger(__name__)
 
-Locate = Callable[[Gray], Sequence[Spot]]
+Locate = Callable[[Gray], Spots]
 
 
 def answer(locate: Locate, query: bytes, source: str, limits: Limits) -> Result:
@@ -26,11 +26,14 @@ def answer(locate: Locate, query: bytes, source: str, limits: Limits) -> Result:
     began = perf_counter()
     x, y = size[0] / picture.shape[1], size[1] / picture.shape[0]
     enlarge = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+    found = locate(picture)
     spots = tuple(
-        replace(spot, warp=replace(spot.warp, homography=enlarge @ spot.homography), size=size)
-        for spot in locate(picture)
+        replace(s, warp=replace(s.warp, homography=enlarge @ s.homography), size=size) for s in found
     )
-    return Result(source, 0, 0.0, size, 1000 * (perf_counter() - began), spots)
+    similar = tuple(
+        replace(s, warp=replace(s.warp, homography=enlarge @ s.homography)) for s in found.similar
+    )
+    return Result(source, 0, 0.0, size, 1000 * (perf_counter() - began), spots, None, similar)
 
 
 class Answers:

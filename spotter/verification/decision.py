@@ -1,0 +1,98 @@
+"""The fitted decision. It asks two questions apart, so that agreement elsewhere never excuses a difference:
+is enough of the page there, and does its print differ anywhere? `tools/training/decision.py` fits both.
+"""
+
+import json
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+MODEL = Path(__file__).with_name("decision.json")
+
+
+class DecisionThresholds(NamedTuple):
+    named: float = 0.5  # The least confidence at which a page is named.
+    similar: float = 0.5  # The share of its tiles in view that a page which differs must have, to be listed.
+    least_clarity: float = 0.7  # The correlation that the best tiles of a wrong page stay below by chance.
+    present: float = 0.72  # A tile is present at this share of the correlation of the frame's best tiles.
+    repeated: float = 0.85  # It says nothing if it reaches this share of its own a tile's width away.
+    suspicious: float = 0.04  # The unexplained share of a block of print from which the network is asked.
+    dark: float = 0.7  # With less of the nearby paper's light than this, a block is not paper.
+    most_windows: int = 24  # Judged in one look at a page.
+    reach: int = 12  # Pixels within which print that seems to differ is looked for, as at a fold.
+    displaced: float = 0.6  # The correlation at which it is judged again where it was found.
+    askew: float = 0.8  # Degrees at which lines of print begin to look like another sheet's.
+    lined: float = 0.2  # The correlation along them that shows them to be lines.
+    margin: float = 0.06  # The share of a page's height in which a printer may add a header or a footer.
+    border: float = (
+        0.015  # The share of each side that is not compared, since paper is cut and scanned askew.
+    )
+    certain: float = 4.0  # The log-odds of a difference that end a look at once, or a track.
+
+
+DECISION = DecisionThresholds()
+
+
+class Presence(NamedTuple):
+    """What says that a page is there."""
+
+    tiles: float
+    """The log of the number of its tiles that are present, and do not repeat."""
+    share: float
+    """The log of the share of its distinct tiles in view that are present."""
+    correlation: float
+    """Of those, on average."""
+    show_through: float
+    """For a mirrored page, minus the log of its print's contrast."""
+
+
+class Change(NamedTuple):
+    """What says that print differs in each of some windows. The first five are log-odds from the network."""
+
+    letter: Any
+    """Of other print in the strongest cell."""
+    run: Any
+    """The same in a run of three cells."""
+    patch: Any
+    """The same in a patch of two lines by four."""
+    replaced: Any
+    """Of print in the place of the page's own, in a run of two."""
+    missing: Any
+    """Of missing print in the strongest run."""
+    written: Any
+    """The log of the number of cells with handwriting."""
+    amount: Any
+    """The log of the number of cells with other print in a window, on average."""
+    hidden: Any
+    """The share of the window that something lies on."""
+    foreign: Any
+    """The share of the page's unexplained print that lies on something else, such as a sheet."""
+    askew: Any
+    """How far the print around the window runs askew to the page's, from 0 to 1."""
+    agreement: Any
+    """The share of the print around the window that is explained."""
+    false_alarms: Any
+    """The log of the number of windows that were suspicious but the same, as on crumpled paper."""
+    displaced: Any
+    """The share of the windows with other print in which that was the page's own, only displaced."""
+    misfit: Any
+    """The log of the usual unexplained share of a block of print."""
+
+
+@cache
+def weights(question: str) -> dict[str, float]:
+    fitted: dict[str, float] = json.loads(MODEL.read_text())[question]
+    return fitted
+
+
+def log_odds(evidence: Presence | Change) -> Any:
+    """Logistic regression."""
+    fitted = weights(type(evidence).__name__)
+    return fitted["bias"] + sum(
+        fitted[name] * value for name, value in zip(evidence._fields, evidence, strict=True)
+    )
+
+
+def probability(odds: float) -> float:
+    return 1 / (1 + math.exp(-max(odds, -50)))
