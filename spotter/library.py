@@ -247,14 +247,21 @@ class Library:
             if placed == page:
                 notes.append(replaced(note, page=page))
             elif not placed and min(note.page, found.pages) == page:
-                quote = anchor.quote if (anchor := self._notes.anchor(note.id)) else ""
+                anchor = self._notes.anchor(note.id)
+                quote = note.phrase or (anchor.quote if anchor else "")
                 notes.append(replaced(note, page=page, box=(0.0, 0.0, 0.0, 0.0), lost=True, quote=quote))
         return notes
 
     def add_note(
-        self, document: str, page: int, box: Sequence[float], text: str = "", kind: str = "note"
+        self,
+        document: str,
+        page: int,
+        box: Sequence[float],
+        text: str = "",
+        kind: str = "note",
+        phrase: str = "",
     ) -> Note:
-        return self._notes.add(document, page, self.page(document, page).digest, box, text, kind)
+        return self._notes.add(document, page, self.page(document, page).digest, box, text, kind, phrase)
 
     def edit_note(self, note: int, text: str) -> None:
         self._notes.change(note, text or "")

@@ -20,7 +20,8 @@ def _origin_flag(text: str) -> str:
     raise UsageError(f"--allow-origin {text}: give a scheme and a host, such as https://ar.example.org")
 
 
-def access_from(args: argparse.Namespace) -> Access:
+def access_from(args: argparse.Namespace, for_browser: bool = False) -> Access:
+    """A token from the environment is never printed. One on the command line is in plain sight already."""
     host = args.host.strip("[]") or "0.0.0.0"
     network = not is_loopback(host)
     token = args.token or os.environ.get(TOKEN_VARIABLE) or None
@@ -35,7 +36,7 @@ def access_from(args: argparse.Namespace) -> Access:
         port=args.usual_port if args.port is None else args.port,
         insist=args.port is not None,
         token=token or (secrets.token_urlsafe(16) if network else None),
-        token_is_new=network and not token,
+        prints_token=(network and not token) or (for_browser and bool(args.token)),
         https=network or bool(args.cert),
         cert=Path(args.cert) if args.cert else None,
         key=Path(args.key) if args.key else None,

@@ -106,7 +106,8 @@ def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
         from spotter.cli.access import access_from
         from spotter.live.viewer.sink import Viewer
 
-        sinks.append(Viewer(library, args.settings, access_from(args), launch=not args.no_open))
+        access = access_from(args, for_browser=True)
+        sinks.append(Viewer(library, args.settings, access, launch=not args.no_open))
     if args.record is not None:
         from spotter.live.sinks.overlay import Overlay
         from spotter.live.sinks.recorder import Recorder

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+import cv2
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
@@ -92,8 +93,10 @@ class Finder:
         raise SpotterError("a document was removed during the search; try again")
 
 
-def crop(snapshot: Snapshot, document: str, page: int, box: Box) -> Gray:
-    """The ink inside a box on a page of the library, to search with."""
+def crop(
+    snapshot: Snapshot, document: str, page: int, box: Box, outline: Sequence[Sequence[float]] = ()
+) -> Gray:
+    """The ink inside a box on a page of the library, to search with; with an `outline`, only inside that."""
     if (found := snapshot.find(document, page)) is None:
         raise SpotterError(f"{document} has no page {page} in this library")
     if len(box) != 4 or not all(map(math.isfinite, box)):
@@ -102,7 +105,13 @@ def crop(snapshot: Snapshot, document: str, page: int, box: Box) -> Gray:
     (left, top), (right, bottom) = np.rint(
         np.sort(np.clip(box, 0, 1).reshape(2, 2), axis=0) * ink.shape[::-1]
     ).astype(int)
-    return cut_out(ink, left, top, right, bottom)
+    piece = cut_out(ink, left, top, right, bottom)
+    if outline and piece.size:
+        inside = np.zeros_like(piece)
+        corners = np.rint(np.multiply(outline, ink.shape[::-1]) - (left, top)).astype(np.int32)
+        cv2.fillPoly(inside, [corners], (1,))
+        piece[inside == 0] = np.quantile(piece, 0.9)
+    return piece
 
 
 def _by_digest(snapshot: Snapshot) -> dict[int, list[int]]:

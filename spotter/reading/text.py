@@ -1,5 +1,6 @@
 """A page's words as running text: passages, and the one nearest a point."""
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,13 +13,15 @@ import numpy as np
 from spotter.core.arrays import Box
 from spotter.documents.words import Link, PageWords, Word
 from spotter.errors import Missing
+from spotter.reading.joining import is_cut, pieces_of, without_leaders
 from spotter.store.pages import PageInfo
 
 Unit = Literal["word", "line", "paragraph"]
 
 _REACH = 1.5  # Line heights from a word within which pointing still means it.
 _KEPT = 32  # Pages of text: more than several cameras have in view at once.
-_HYPHENS = "-\u00ad\u2010"
+_NAME = re.compile(r"[^\W\d_ivxlc]")  # Any letter that cannot be part of a page number.
+_ENTRY_LINES = 3  # The most that an entry of a table of contents takes.
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,11 @@ class TextSource(Protocol):
 
 class PageText:
     def __init__(self, content: PageWords, aspect: float, mm: tuple[float, float] | None = None) -> None:
-        self.words, self.aspect, self.mm = content.words, aspect, mm
+        self.words, self.aspect, self.mm = without_leaders(content.words), aspect, mm
         self.links: tuple[Link, ...] = content.links
         self.boxes = np.array([word.box for word in self.words]).reshape(-1, 4)
         self.centres = (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
-        spelt = {_bare(word.text) for word in self.words}
-        self.pieces = [_piece(word, after, spelt) for word, after in pairwise((*self.words, None)) if word]
+        self.pieces = pieces_of(self.words)
         """Each word's text as it runs on into the next."""
 
     def passage(self, numbers: Sequence[int]) -> Passage:
@@ -78,23 +80,38 @@ class PageText:
             return None
         nearest = int(near[distances[near].argmin()])
         if unit == "word":
-            return self.passage([nearest])
-        wanted = getattr(self.words[nearest], unit)
-        return self.passage([n for n, word in enumerate(self.words) if getattr(word, unit) == wanted])
+            return self.passage(self._whole_word(nearest))
+        return self.passage(self._sharing(nearest, unit))
 
+    def is_cut(self, number: int) -> bool:
+        """Whether a word is only a part, which the next one goes on with."""
+        return 0 <= number < len(self.words) - 1 and is_cut(
+            self.pieces[number], *self.words[number : number + 2]
+        )
 
-def _bare(text: str) -> str:
-    return text.strip(".,;:!?()“”\"'").casefold()
+    def title(self, link: Link) -> str:
+        """The words under a link. For a bare number, as in a table of contents, the entry that it ends."""
+        low, high = np.maximum(self.boxes[:, :2], link.box[:2]), np.minimum(self.boxes[:, 2:], link.box[2:])
+        smaller = np.minimum(self.boxes[:, 2:] - self.boxes[:, :2], np.subtract(link.box[2:], link.box[:2]))
+        under = np.flatnonzero((high - low > smaller / 2).all(axis=1)).tolist()
+        if under and not _NAME.search(self.passage(under).text):
+            entry = self._sharing(under[-1], "paragraph")
+            lines = self.words[entry[-1]].line - self.words[entry[0]].line + 1
+            ends_entry = entry[-1] == under[-1] and lines <= _ENTRY_LINES
+            under = entry if ends_entry else self._sharing(under[-1], "line")
+        return " ".join(self.passage(under).text.split())
 
+    def _whole_word(self, number: int) -> range:
+        first = last = number
+        while self.is_cut(first - 1):
+            first -= 1
+        while self.is_cut(last):
+            last += 1
+        return range(first, last + 1)
 
-def _piece(word: Word, after: Word | None, spelt: set[str]) -> str:
-    text = word.text
-    if word.glued:
-        return text
-    if not (after and after.line != word.line and text[-1] in _HYPHENS and text[-2:-1].isalpha()):
-        return text + " "
-    # The hyphen is the word's own before a capital or a digit, or if the page has it so elsewhere.
-    return text if not after.text[0].islower() or _bare(text + after.text) in spelt else text[:-1]
+    def _sharing(self, number: int, unit: Unit) -> list[int]:
+        wanted = getattr(self.words[number], unit)
+        return [n for n, word in enumerate(self.words) if getattr(word, unit) == wanted]
 
 
 _NO_TEXT = PageText(PageWords(), 1.0)

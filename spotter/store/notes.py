@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spotter.core.arrays import Box
@@ -21,6 +21,7 @@ CREATE TABLE notes
 CREATE INDEX by_document ON notes (document);
 """
 _ANCHORS = "CREATE TABLE IF NOT EXISTS anchors (id INTEGER PRIMARY KEY, quote, words, ink, crc)"
+_PHRASES = "CREATE TABLE IF NOT EXISTS phrases (id INTEGER PRIMARY KEY, phrase, crc)"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Note:
     """What it was written on is no longer in the document. Its box is then empty."""
     quote: str = ""
     """The words that a lost note was written on."""
+    phrase: str = ""
+    """The words that it marks, where its box holds others too, as it does round a phrase that wraps."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Notes(Database):
         names = {name for (name,) in self.execute("SELECT name FROM sqlite_master")}
         if "notes" not in names:
             raise self.damaged("it has been emptied; restore it from a backup, or delete it")
-        return tuple(name for name in ("notes", "anchors") if name in names)
+        return tuple(name for name in ("notes", "anchors", "phrases") if name in names)
 
     def _create(self) -> None:
         """The file appears whole, so that an empty one always means a loss."""
@@ -76,22 +79,43 @@ class Notes(Database):
 
     def of(self, document: str) -> list[tuple[Note, int]]:
         """Each with the digest of the ink that it lies on."""
-        rows = self.select("notes", "WHERE document = ? ORDER BY id", document) if self.tables() else []
+        tables, own = self.tables(), "WHERE id IN (SELECT id FROM notes WHERE document = ?)"
+        rows = self.select("notes", "WHERE document = ? ORDER BY id", document) if tables else []
+        phrases = dict(self.select("phrases", own, document)) if "phrases" in tables else {}
         return [
-            (Note(number, document, page, tuple(json.loads(box)), *rest), digest)
+            (
+                replace(
+                    Note(number, document, page, tuple(json.loads(box)), *rest),
+                    phrase=phrases.get(number, ""),
+                ),
+                digest,
+            )
             for number, _, page, digest, box, *rest in rows
         ]
 
-    def add(self, document: str, page: int, digest: int, box: Sequence[float], text: str, kind: str) -> Note:
+    def add(
+        self,
+        document: str,
+        page: int,
+        digest: int,
+        box: Sequence[float],
+        text: str,
+        kind: str,
+        phrase: str = "",
+    ) -> Note:
         if kind not in KINDS:
             raise UsageError(f"a note's kind must be {' or '.join(KINDS)}")
         place, text, now = _checked_box(box), _checked_text(text), round(time.time(), 3)
+        phrase = _checked_text(phrase)
         if not self.tables():
             self._create()
         with self.transaction("IMMEDIATE"):
             [(number,)] = self.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence")
             self.put("notes", number, document, page, digest, json.dumps(place), text, kind, now)
-        return Note(number, document, page, place, text, kind, now)
+            if phrase:
+                self.execute(_PHRASES)
+                self.put("phrases", number, phrase)
+        return Note(number, document, page, place, text, kind, now, phrase=phrase)
 
     def change(self, number: int, text: str | None) -> None:
         """Give a note another text, or with None remove it."""

@@ -97,7 +97,7 @@ def test_a_frozen_frame_can_be_flattened_with_its_handwriting(guide):
         await socket.send_json({"frozen": True, "flat": True, "picture": False})
         head, picture, flat = await next_shot(socket)
         assert (head["frame"], picture) == (0, None)
-        left, top, right, bottom = head["flattened"]["box"]
+        left, top, right, bottom = head["spots"][0]["flattened"]
         rows, columns = np.nonzero((flat[..., 0] > 200) & (flat[..., 2] < 60))
         u = left + (right - left) * (columns.mean() + 0.5) / flat.shape[1]
         v = top + (bottom - top) * (rows.mean() + 0.5) / flat.shape[0]

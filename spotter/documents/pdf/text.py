@@ -15,14 +15,13 @@ import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
 from spotter.core.arrays import Doubles, Integers, Singles
-from spotter.documents.words import GLUE, Link, pack_words
+from spotter.documents.words import GLUE, HAN, HIRAGANA, KATAKANA, Link, pack_words
 
 _HYPHENS = "\x02\ufffe"  # How pdfium marks a hyphen that ends a line.
-_HAN, _HIRAGANA, _KATAKANA = "\u3400-\u9fff\uf900-\ufaff", "\u3041-\u309f", "\u30a0-\u30ff"
 # Chinese and Japanese have no spaces, so their words end at punctuation or a change of script.
 _WORD = re.compile(
-    rf"([^\s\x00-\x1f\ufffe{_HAN}{_HIRAGANA}{_KATAKANA}]+[{_HYPHENS}]?"
-    rf"|(?:[{_HAN}]{{1,8}}[{_HIRAGANA}]*|[{_KATAKANA}]+|[{_HIRAGANA}]+)[、。，：；！？）」』]*)"
+    rf"([^\s\x00-\x1f\ufffe{HAN}{HIRAGANA}{KATAKANA}]+[{_HYPHENS}]?"
+    rf"|(?:[{HAN}]{{1,8}}[{HIRAGANA}]*|[{KATAKANA}]+|[{HIRAGANA}]+)[、。，：；！？）」』]*)"
 )
 _LIGATURES = dict(enumerate(("ff", "fi", "fl", "ffi", "ffl"), 0xFB00)) | dict.fromkeys(
     map(ord, _HYPHENS), "-"

@@ -19,12 +19,13 @@ from yarl import URL
 from spotter.errors import SpotterError
 from spotter.live.server.addresses import as_address, is_loopback, machine_names, reachable_at
 from spotter.live.server.connections import Connections
+from spotter.live.server.sign_in import ask_for_token
 
 log = logging.getLogger(__name__)
 
 _SHUTDOWN = 0.2  # Seconds that open requests get, so that Ctrl-C still ends within one.
 _PREFLIGHT = {
-    "Access-Control-Allow-Methods": "GET, POST, DELETE",
+    "Access-Control-Allow-Methods": "GET, POST, PATCH, DELETE",
     "Access-Control-Allow-Headers": "Authorization, Content-Type",
     "Access-Control-Allow-Private-Network": "true",
 }
@@ -39,8 +40,8 @@ class Access:
     insist: bool = True
     """Fail if the port is taken, rather than move to a free one."""
     token: str | None = field(default=None, repr=False)
-    token_is_new: bool = False
-    """Nobody knows the token yet, so it has to be shown."""
+    prints_token: bool = False
+    """The printed link carries the token."""
     https: bool = False
     cert: Path | None = None
     key: Path | None = None
@@ -92,15 +93,13 @@ class _Guard:
             return web.Response(status=204, headers=_PREFLIGHT)
         if self._access.token is None:
             return await handler(request)
-        linked = self._is_token(request.query.get("token", ""))
+        # A + that is typed into an address arrives as a space, which no token has.
+        linked = self._is_token(request.query.get("token", "").replace(" ", "+"))
         bearer = request.headers.get("Authorization", "").partition(" ")[2]
         if not (
             linked or self._is_token(bearer) or self._is_token(request.cookies.get(self._cookie(request), ""))
         ):
-            raise web.HTTPUnauthorized(
-                text="A token is needed. Scan the QR code, or add ?token=... to the address.",
-                headers={"WWW-Authenticate": "Bearer"},
-            )
+            raise ask_for_token(request)
         response = await handler(request)
         if linked and not response.prepared:
             response.set_cookie(
@@ -139,7 +138,9 @@ def _listen(access: Access) -> socket.socket:
 
 def _announce(access: Access, urls: list[str]) -> None:
     for url in urls:
-        log.info("serving %s", access.link(url) if access.token_is_new else url)
+        log.info("serving %s", access.link(url) if access.prints_token else url)
+    if access.token and not access.prints_token:
+        log.info("clients must give the token, and a browser asks for it")
     if not is_loopback(access.host):
         import segno
 

@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 
 from aiohttp import web
 
+from spotter.core.arrays import Box
 from spotter.documents.words import Link
 from spotter.errors import UsageError
 from spotter.library import Library
 from spotter.live.viewer.pictures import jpeg
 from spotter.live.viewer.sockets import json_object
+from spotter.patterns.hit import Hit, area
 from spotter.reading.text import page_text
 
 T = TypeVar("T")
@@ -21,7 +23,9 @@ MAX_BODY = 256 * 2**10
 
 _SIDES = 16, 1600, 4096  # The least, the usual and the most pixels on a picture's long side.
 _PAGE_QUALITY = 90  # Lower leaves rings round small print.
-_HITS = 100
+_HITS = 1, 100, 10_000  # The least, the usual and the most that are listed.
+_CORNERS = 64
+_OVERHANG = 10  # Pages by which an outline may reach beyond its page.
 _WORKERS = 2  # However many clients ask, the cameras keep their share of the cores.
 _SCHEMES = ("http://", "https://", "mailto:")
 
@@ -37,6 +41,7 @@ class Routes:
             web.get("/api/picture", self._picture),
             web.get("/api/notes", self._notes),
             web.post("/api/notes", self._add_note),
+            web.patch(r"/api/notes/{id:\d{1,18}}", self._edit_note),
             web.delete(r"/api/notes/{id:\d{1,18}}", self._remove_note),
             web.post("/api/find", self._find),
         ]
@@ -61,10 +66,10 @@ class Routes:
             "has_text": bool(text.words),
             "text": text.passage(range(len(text.words))).text,
             "words": [
-                {**vars(word), "number": number, "piece": piece}
+                {**vars(word), "number": number, "piece": piece, "cut": text.is_cut(number)}
                 for number, (word, piece) in enumerate(zip(text.words, text.pieces, strict=True))
             ],
-            "links": [vars(link) for link in text.links if _may_open(link)],
+            "links": [{**vars(link), "title": text.title(link)} for link in text.links if _may_open(link)],
         }
 
     async def _picture(self, request: web.Request) -> web.Response:
@@ -79,9 +84,16 @@ class Routes:
     async def _add_note(self, request: web.Request) -> web.Response:
         sent = await _body(request)
         given = *_page_name(sent), _box(sent), sent.get("text", ""), sent.get("kind", "note")
-        note = await self._work(self._library.add_note, *given)
+        note = await self._work(self._library.add_note, *given, sent.get("phrase", ""))
         self._notes_changed()
         return web.json_response(asdict(note), status=201)
+
+    async def _edit_note(self, request: web.Request) -> web.Response:
+        if not isinstance(text := (await _body(request)).get("text"), str):
+            raise UsageError("text must be the note's new text")
+        await self._work(self._library.edit_note, int(request.match_info["id"]), text)
+        self._notes_changed()
+        return web.Response(status=204)
 
     async def _remove_note(self, request: web.Request) -> web.Response:
         await self._work(self._library.remove_note, int(request.match_info["id"]))
@@ -91,16 +103,26 @@ class Routes:
     async def _find(self, request: web.Request) -> web.Response:
         sent = await _body(request)
         (document, page), box = _page_name(sent), _box(sent)
+        outline, limit = _outline(sent), _number(sent, "limit", *_HITS)
 
-        def find() -> list[dict[str, Any]]:
+        def find() -> dict[str, Any]:
             from spotter.patterns.finder import crop
 
             self._library.page(document, page)
-            pattern = crop(self._library.snapshot(), document, page, box)
-            return [hit.record() for hit in self._library.find(pattern, limit=_HITS)]
+            hits = self._library.find(crop(self._library.snapshot(), document, page, box, outline))
+            if sent.get("elsewhere"):
+                hits = [hit for hit in hits if not _lies_in(hit, document, page, box)]
+            return {"hits": [hit.record() for hit in hits[:limit]], "total": len(hits)}
 
         async with self._finding:  # Not one of the workers: the first search of a library takes long.
-            return web.json_response({"hits": await asyncio.to_thread(find)})
+            return web.json_response(await asyncio.to_thread(find))
+
+
+def _lies_in(hit: Hit, document: str, page: int, box: Box) -> bool:
+    (left, top), (right, bottom) = map(max, hit.box[:2], box[:2]), map(min, hit.box[2:], box[2:])
+    return (hit.document, hit.page) == (document, page) and 2 * area((left, top, right, bottom)) > area(
+        hit.box
+    )
 
 
 def _may_open(link: Link) -> bool:
@@ -132,3 +154,18 @@ def _box(sent: Mapping[str, Any]) -> tuple[float, float, float, float]:
             if 0 <= left <= right <= 1 and 0 <= top <= bottom <= 1:
                 return left, top, right, bottom
     raise UsageError("box must be left, top, right and bottom, in page fractions from 0 to 1")
+
+
+def _outline(sent: Mapping[str, Any]) -> list[list[float]]:
+    def is_point(point: object) -> bool:
+        match point:
+            case [int() | float() as u, int() | float() as v]:
+                return max(abs(u), abs(v)) <= _OVERHANG
+        return False
+
+    match sent.get("outline"):
+        case None:
+            return []
+        case [*points] if 3 <= len(points) <= _CORNERS and all(map(is_point, points)):
+            return points
+    raise UsageError(f"outline must be 3 to {_CORNERS} points, each [u, v] in page fractions")

@@ -1,7 +1,7 @@
 """A frame and its result as one message for browsers, so that an overlay can never be on the wrong frame.
 
 A message is a big-endian uint32, that many bytes of JSON, and the JPEGs whose `lengths` the JSON gives:
-the frame, then the flattened view.
+the frame, then each spot's flattened view, which shows the box that the spot has as `flattened`.
 """
 
 import json
@@ -25,20 +25,17 @@ class Wishes:
     source: str | None = None
     picture: bool = True
     flat: bool = False
-    spot: str | None = None
-    """The sighting to flatten, if it is still there; otherwise the largest."""
     side: int = 1280
     frozen: bool = False
     hidden: bool = False
 
     @classmethod
     def parse(cls, sent: dict[str, Any]) -> "Wishes":
-        source, spot, side = sent.get("source"), sent.get("spot"), sent.get("side")
+        source, side = sent.get("source"), sent.get("side")
         return cls(
             source=source if isinstance(source, str) else None,
             picture=bool(sent.get("picture", True)),
             flat=bool(sent.get("flat")),
-            spot=spot if isinstance(spot, str) and sent.get("flat") else None,
             side=min(max(side, _SIDES[0]), _SIDES[1]) if isinstance(side, int) else cls.side,
             frozen=bool(sent.get("frozen")),
             hidden=bool(sent.get("hidden")),
@@ -87,10 +84,10 @@ class Shot:
             }
             for record, spot in zip(seen.record["spots"], spots, strict=True)
         ]
-        picture, flat = self._picture(wishes.side) if wishes.picture else b"", b""
-        if wishes.flat and spots:
-            spot = next((spot for spot in spots if spot.id == wishes.spot), spots[0])
-            if flattened := flatten(seen.frame.bgr, spot, wishes.side):
-                flat, head["flattened"] = jpeg(flattened[0]), {"id": spot.id, "box": flattened[1]}
-        text = json.dumps({**head, "lengths": [len(picture), len(flat)]}).encode()
-        return b"".join([struct.pack(">I", len(text)), text, picture, flat])
+        pictures = [self._picture(wishes.side) if wishes.picture else b""]
+        for record, spot in zip(head["spots"], spots, strict=True):
+            flattened = flatten(seen.frame.bgr, spot, wishes.side) if wishes.flat else None
+            record["flattened"] = flattened and flattened[1]
+            pictures.append(jpeg(flattened[0]) if flattened else b"")
+        text = json.dumps({**head, "lengths": list(map(len, pictures))}).encode()
+        return b"".join([struct.pack(">I", len(text)), text, *pictures])

@@ -88,8 +88,8 @@ class Viewer(Sink):
             figures = {
                 key: stats["sources"][feed.name][key] for key in ("fps", "latency", "frames", "dropped")
             }
-            browser = feed.source is self._browser
-            sources.append({"name": feed.name, "state": feed.status, "browser": browser, **figures})
+            state = {"state": feed.status, "reason": feed.reason, "browser": feed.source is self._browser}
+            sources.append({"name": feed.name, **state, **figures})
         broker = stats["broker"] and ("connected" if stats["broker"]["connected"] else "disconnected")
         return {"sources": sources, "broker": broker or "off", "notes": self._note_changes}
 

@@ -7,9 +7,10 @@ const IN_FLIGHT = 2; // One frame is encoded while the last one travels; more wo
 const RETRY_MS = 1000;
 const REPLACED = 4000;
 const CAUSES = {
-  NotAllowedError: "The browser was not allowed to use the camera.",
-  NotFoundError: "This device has no camera.",
-  NotReadableError: "The camera is in use by another program.",
+  NotAllowedError: "The browser was not allowed to use the camera. Allow it in the site settings beside the address, "
+    + "and in the system's privacy settings, then choose “Use this camera” again.",
+  NotFoundError: "This device has no camera. Plug one in, or open this page on a phone.",
+  NotReadableError: "The camera is in use by another program. Close that, then choose “Use this camera” again.",
 };
 
 export class Camera {
@@ -69,12 +70,17 @@ export class Camera {
 
   #connect(video) {
     if (video.srcObject !== this.#stream) return;
-    const socket = (this.#socket = socketTo("/api/camera")), encoder = new Worker("/static/encoder.js");
+    const socket = (this.#socket = socketTo("/api/camera"));
     const rate = Math.min(video.srcObject.getVideoTracks()[0].getSettings().frameRate || MAX_RATE, MAX_RATE);
-    let unanswered = 0, encoding = false;
-    encoder.postMessage({ interval: 1000 / rate });
-    encoder.onerror = () => this.#fail("This browser cannot encode the camera's frames.");
-    encoder.onmessage = ({ data }) => {
+    let encoder, unanswered = 0, encoding = false;
+    // Its script comes from the server, so it can be loaded only while that is there.
+    socket.onopen = () => {
+      encoder = Object.assign(new Worker("/static/encoder.js"), { onmessage: relay });
+      encoder.onerror = (event) =>
+        (event instanceof ErrorEvent ? this.#fail("This browser cannot encode the camera's frames.") : socket.close());
+      encoder.postMessage({ interval: 1000 / rate });
+    };
+    const relay = ({ data }) => {
       const open = socket.readyState === WebSocket.OPEN;
       if (data !== "tick") {
         encoding = false;
@@ -92,7 +98,7 @@ export class Camera {
       if (error) this.#fail(error);
     };
     socket.onclose = ({ code }) => {
-      encoder.terminate();
+      encoder?.terminate();
       if (socket !== this.#socket) return;
       if (code === REPLACED) this.#fail("Another device's camera has taken over.");
       else setTimeout(() => this.#connect(video), RETRY_MS);

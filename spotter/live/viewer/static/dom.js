@@ -13,13 +13,22 @@ export function write(id, text) {
   if ($(id).textContent !== text) $(id).textContent = text;
 }
 
-const PROBLEM_MS = 8000;
-let fading;
+/** For a screen reader, which says a repeated text again too. */
+export function announce(text, lang = document.documentElement.lang) {
+  $("announcer").replaceChildren(make("span", { lang }, text));
+}
 
-export function complain(error) {
+/** Stays until it is dismissed, or retracted by its `topic`. */
+export function complain(error, topic = "") {
+  Object.assign($("trouble"), { hidden: false }).dataset.topic = topic;
   write("problem", error.message);
-  clearTimeout(fading);
-  fading = setTimeout(() => write("problem", ""), PROBLEM_MS);
+  $("trouble").scrollIntoView({ block: "nearest" });
+}
+
+export function retract(topic = $("trouble").dataset.topic) {
+  if (topic !== $("trouble").dataset.topic) return;
+  $("trouble").hidden = true;
+  write("problem", "");
 }
 
 export const isOn = (id) => $(id).getAttribute("aria-checked") === "true";
@@ -27,6 +36,7 @@ export const isOn = (id) => $(id).getAttribute("aria-checked") === "true";
 export function onSwitch(id, changed) {
   $(id).onclick = () => {
     $(id).setAttribute("aria-checked", !isOn(id));
+    $(id).dispatchEvent(new Event("change"));
     changed(isOn(id));
   };
 }

@@ -1,6 +1,7 @@
 // The socket that brings each picture together with its own result, and the state of the sources.
 
 const RETRY_MS = 1000;
+const PROBE_MS = 5000;
 
 export const socketTo = (path) => new WebSocket(`${location.origin.replace("http", "ws")}${path}`);
 
@@ -10,7 +11,7 @@ address.searchParams.delete("token");
 history.replaceState(null, "", address);
 
 export class Feed {
-  /** The newest frame: its result, with `hint`, `picture` and `flat` where there are any. */
+  /** The newest frame: its result, with its `hint` and `picture` and each spot's `flat`, where there are any. */
   shot = null;
   /** Null while there is no connection. */
   status = null;
@@ -18,6 +19,10 @@ export class Feed {
   finished = false;
   /** Changes when what is known of the library may be out of date. */
   revision = "";
+  /** The HTTP status with which a running server turns this page away. */
+  refusal = null;
+  /** Whether the shot was frozen before this connection. The server no longer has it, and must not replace it. */
+  #orphaned = false;
   #connections = 0;
   #socket;
   #decoding = Promise.resolve();
@@ -31,8 +36,20 @@ export class Feed {
 
   wish(changes) {
     if (Object.entries(changes).every(([name, value]) => this.wishes[name] === value)) return;
+    const { source } = this.wishes;
     Object.assign(this.wishes, changes);
-    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(this.wishes));
+    if (this.#orphaned && (!this.wishes.frozen || this.wishes.source !== source)) {
+      this.#orphaned = false;
+      this.#show(null);
+    }
+    this.#sendWishes();
+  }
+
+  /** A frozen frame is asked for in every form, so that each scene can show it whatever becomes of the server. */
+  #sendWishes() {
+    const { frozen, hidden } = this.wishes;
+    const wishes = { ...this.wishes, ...(frozen && { picture: true, flat: true }), hidden: hidden || this.#orphaned };
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(wishes));
   }
 
   nextSource() {
@@ -53,9 +70,14 @@ export class Feed {
 
   #connect() {
     const socket = (this.#socket = socketTo("/api/view"));
-    this.#connections++;
     socket.binaryType = "arraybuffer";
-    socket.onopen = () => socket.send(JSON.stringify(this.wishes));
+    socket.onopen = () => {
+      this.#connections++;
+      this.refusal = null;
+      this.#orphaned = Boolean(this.wishes.frozen && this.shot);
+      if (!this.#orphaned) this.#show(null);
+      this.#sendWishes();
+    };
     socket.onmessage = ({ data }) => {
       this.#decoding = this.#decoding.then(() => this.#receive(socket, data)).catch(console.error);
     };
@@ -64,8 +86,17 @@ export class Feed {
         this.status = null;
         this.changed();
       }).catch(console.error);
-      setTimeout(() => this.#connect(), RETRY_MS);
+      setTimeout(() => this.#reconnect(), RETRY_MS);
     };
+  }
+
+  /** A socket does not say why it fails, but a request does. */
+  async #reconnect() {
+    const response = await fetch("/api/status", { signal: AbortSignal.timeout(PROBE_MS) }).catch(() => null);
+    this.refusal = response?.status;
+    this.changed();
+    if (response?.ok) this.#connect();
+    else setTimeout(() => this.#reconnect(), RETRY_MS);
   }
 
   async #receive(socket, data) {
@@ -73,16 +104,17 @@ export class Feed {
       this.status = JSON.parse(data);
       this.revision = `${this.#connections} ${this.status.notes}`;
       this.finished = this.status.sources.every(({ state }) => state === "ended");
-      if (this.shot && this.shot.name !== this.status.source) this.#show(null);
+      if (this.shot && !this.#orphaned && this.shot.name !== this.status.source) this.#show(null);
       return this.changed();
     }
     try {
       let at = 4;
       const take = (length) => new Uint8Array(data, (at += length) - length, length);
       const shot = JSON.parse(new TextDecoder().decode(take(new DataView(data).getUint32(0))));
-      [shot.picture, shot.flat] = await Promise.all(
+      const [picture, ...flats] = await Promise.all(
         shot.lengths.map((length) => (length ? createImageBitmap(new Blob([take(length)])) : null)));
-      this.#show(shot);
+      shot.spots.forEach((spot, i) => (spot.flat = flats[i]));
+      this.#show({ ...shot, picture });
       this.changed();
     } finally {
       // The server sends only as fast as this answers, so no buffer on the way fills with old frames.
@@ -92,7 +124,7 @@ export class Feed {
 
   #show(shot) {
     this.shot?.picture?.close();
-    this.shot?.flat?.close();
+    this.shot?.spots.forEach(({ flat }) => flat?.close());
     this.shot = shot;
   }
 }

@@ -1,4 +1,4 @@
-// Between page fractions and frame pixels, as spotter.recognition.pose does it. A box is [left, top, right, bottom].
+// Between page fractions and frame pixels, as spotter.geometry.warp does it. A box is [left, top, right, bottom].
 
 const UNBEND_STEPS = 8;
 
@@ -13,6 +13,15 @@ export function around(points) {
   return [Math.min(...us), Math.min(...vs), Math.max(...us), Math.max(...vs)];
 }
 
+const sides = (polygon) => polygon.map((point, i) => [point, polygon[(i + 1) % polygon.length]]);
+
+export const areaOf = (polygon) => Math.abs(sides(polygon).reduce((sum, [[x, y], [nextX, nextY]]) => sum + x * nextY - y * nextX, 0)) / 2;
+
+export function isInside(polygon, [u, v]) {
+  const crossed = ([[x, y], [nextX, nextY]]) => y > v !== nextY > v && u < x + (nextX - x) * (v - y) / (nextY - y);
+  return sides(polygon).filter(crossed).length % 2 === 1;
+}
+
 /** The polygon with each side cut into pieces, so that it can follow bent paper. */
 export function subdivide(polygon, pieces) {
   return polygon.flatMap(([u, v], i) => {
@@ -20,6 +29,12 @@ export function subdivide(polygon, pieces) {
     return Array.from({ length: pieces }, (_, k) => [u + (nextU - u) * k / pieces, v + (nextV - v) * k / pieces]);
   });
 }
+
+/** A DOMMatrix as a function of points. */
+export const through = (matrix) => ([x, y]) => {
+  const point = matrix.transformPoint({ x, y });
+  return [point.x, point.y];
+};
 
 function project(matrix, [u, v]) {
   const [x, y, w] = matrix.map(([a, b, c]) => a * u + b * v + c);

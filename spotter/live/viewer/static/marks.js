@@ -1,8 +1,11 @@
-// What is drawn on the paper: links, highlights, notes, search matches and the selection.
+// What is drawn on a stage's sheets: outlines, names, links, highlights, notes, search matches and the selection.
 
-import { centre, corners, isInView, subdivide } from "./geometry.js";
+import { WHOLE, around, centre, contains, corners, subdivide } from "./geometry.js";
+import { boxesOf } from "./passages.js";
+import { wordsOfNote } from "./search.js";
 
 const NOTE_LETTERS = 40;
+const SIDE_PIECES = 12;
 const PAD = 0.002; // Of the page, so that a mark's edge does not cut through the letters.
 const STYLES = {
   link: { fill: "#2f7bff22", stroke: "#2f7bff", width: 1 },
@@ -11,22 +14,47 @@ const STYLES = {
   match: { fill: "#ff2d9544", stroke: "#e6007a", width: 1.5 },
   hover: { fill: "#12d6a52b" },
   selection: { fill: "#12d6a533", stroke: "#00967a", width: 2.5 },
+  spoken: { fill: "#ffd60a80", blend: "multiply", stroke: "#17202a", width: 2 },
 };
 
+export const colourOf = (spot) => (spot.state === "held" ? "#ffb74a" : "#12d6a5");
+
+/** Marks polygons of a page, in one of the `STYLES`. */
+export function markOutlines(stage, sheet, kind, outlines) {
+  stage.within(sheet, () => outlines.forEach((outline) =>
+    stage.paint(stage.trace(subdivide(outline, sheet.spot?.bend ? 8 : 1).map(sheet.toScreen)), STYLES[kind])));
+}
+
 export function mark(stage, sheet, kind, boxes) {
-  for (const [left, top, right, bottom] of boxes) {
-    const polygon = corners([left - PAD, top - PAD, right + PAD, bottom + PAD]);
-    stage.paint(stage.trace(subdivide(polygon, sheet.spot?.bend ? 8 : 1).map(sheet.toScreen)), STYLES[kind]);
+  markOutlines(stage, sheet, kind, boxes.map((box) => corners(box.map((edge, i) => edge + (i < 2 ? -PAD : PAD)))));
+}
+
+/** A page's outline in the camera's picture, and its name over the top of what is seen of it. */
+export function markPage(stage, { page, spot, edge, toScreen }) {
+  const bent = subdivide(corners(WHOLE), SIDE_PIECES).map(toScreen), outline = stage.trace(bent.includes(null) ? edge : bent);
+  stage.paint(outline, { stroke: "#0008", width: 5.5 });
+  stage.paint(outline, { stroke: colourOf(spot), width: 3, dash: spot.state === "held" ? [10, 8] : [] });
+  const seen = subdivide(spot.region, SIDE_PIECES).map(toScreen).filter(Boolean);
+  if (!seen.length) return;
+  const [left, , right] = around(seen), x = (left + right) / 2;
+  const y = Math.min(...seen.filter((point) => Math.abs(point[0] - x) <= (right - left) / 4).map((point) => point[1]));
+  const room = stage.sheets.length > 1 ? right - left : Infinity; // So that it cannot be taken for a neighbour's.
+  stage.labels.add(page.title, [x, y], { ground: colourOf(spot), ink: "#04241d", centred: true, room });
+}
+
+/** Marks a page's highlights and notes. If `labelled`, those in sight show their first words. */
+export function markNotes(stage, sheet, labelled) {
+  for (const note of sheet.page.notes.filter(({ lost }) => !lost)) {
+    const boxes = boxesOfNote(sheet.page, note), last = boxes.at(-1), letters = [...note.text.trim().replace(/\s+/g, " ")];
+    mark(stage, sheet, note.kind === "highlight" ? "highlight" : "note", boxes);
+    const [middle, side] = [centre(last), [last[2], centre(last)[1]]].map(sheet.toScreen);
+    if (!labelled || note.kind === "highlight" || !letters.length || !side || !middle || !contains(stage.bounds, middle)) continue;
+    const start = letters.slice(0, NOTE_LETTERS).join("") + (letters.length > NOTE_LETTERS ? "…" : "");
+    stage.labels.add(start, side, { ground: "#ffd88a", ink: "#3a2500" });
   }
 }
 
-/** Marks a page's highlights and notes. With the `size` of a frame, those in view show their first words. */
-export function markNotes(stage, sheet, size) {
-  for (const { kind, box, text } of sheet.page.notes.filter(({ lost }) => !lost)) {
-    mark(stage, sheet, kind === "highlight" ? kind : "note", [box]);
-    const side = sheet.toScreen([box[2], centre(box)[1]]), letters = [...text.replace(/\s+/g, " ")];
-    if (kind === "highlight" || !side || !size || !isInView(sheet.spot, size, centre(box))) continue;
-    const start = letters.slice(0, NOTE_LETTERS).join("") + (letters.length > NOTE_LETTERS ? "…" : "");
-    stage.label(start, side, "#ffd88a", "#3a2500");
-  }
+export function boxesOfNote(page, note) {
+  const words = wordsOfNote(page, note);
+  return words.length ? boxesOf(words) : [note.box];
 }

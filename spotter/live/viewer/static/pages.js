@@ -1,5 +1,7 @@
 // The library's pages as the browser knows them: words, links, notes and the clean picture.
 
+import { segmented } from "./language.js";
+
 const KEPT = 12; // A decoded picture takes about 10 MB.
 const RETRY_MS = 3000;
 const SHARP_SIDE = 2000;
@@ -12,8 +14,8 @@ export async function request(path, options) {
   return response;
 }
 
-export const post = (path, body) =>
-  request(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const send = (method, path, body) =>
+  request(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 class Page {
   words = [];
@@ -51,7 +53,7 @@ class Page {
     try {
       const [facts, notes] = await Promise.all(["page", "notes"].map(async (route) => (await this.#get(route)).json()));
       const stale = facts.version !== this.version || !this.picture;
-      if (stale) Object.assign(this, facts);
+      if (stale) Object.assign(this, facts, { words: segmented(facts) });
       Object.assign(this, notes, { loaded: true });
       this.changed();
       if (!stale) return;
@@ -64,8 +66,13 @@ class Page {
     }
   }
 
-  async addNote(kind, box, text) {
-    await post("/api/notes", { ...this.name, kind, box, text });
+  async addNote(note) {
+    await send("POST", "/api/notes", { ...this.name, ...note });
+    await this.#loadNotes();
+  }
+
+  async editNote({ id }, text) {
+    await send("PATCH", `/api/notes/${encodeURIComponent(id)}`, { text });
     await this.#loadNotes();
   }
 
@@ -74,8 +81,9 @@ class Page {
     await this.#loadNotes();
   }
 
+  /** The change is stored by now, so a failure here must not make the user repeat it. `refresh` catches up. */
   async #loadNotes() {
-    Object.assign(this, await (await this.#get("notes")).json());
+    Object.assign(this, await this.#get("notes").then((response) => response.json()).catch(() => ({})));
     this.changed();
   }
 }

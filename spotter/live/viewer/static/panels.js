@@ -1,20 +1,30 @@
 // The lists under the video: the text in view, notes, links, and the hits of a pattern.
 
-import { $, complain, make, write } from "./dom.js";
-import { post } from "./pages.js";
-import { pieces, search, split, textOf, wordsIn } from "./passages.js";
+import { $, announce, make } from "./dom.js";
+import { languageOf } from "./language.js";
+import { send } from "./pages.js";
+import { pieces, split } from "./passages.js";
+import { search } from "./search.js";
 import { NO_TEXT } from "./selection.js";
+
+const LISTED = 1000;
 
 export const canOpen = (url) => /^(https?:\/\/|mailto:)/i.test(url ?? "");
 const empty = (text) => make("p", { className: "empty" }, text);
+
+/** A table of contents may link both an entry's title and its number, which has the whole entry as its title. */
+const withoutRepeats = (links) => links.filter((link, i) => {
+  const next = links[i + 1];
+  return !(next && next.page === link.page && next.url === link.url && next.title.includes(link.title));
+});
 
 export class Panels {
   #tabs = [...document.querySelectorAll("[role=tab]")];
   #built = {};
   #searches = 0;
 
-  constructor(selection, pin) {
-    Object.assign(this, { selection, pin });
+  constructor(selection, notes, pin) {
+    Object.assign(this, { selection, notes, pin });
     this.#tabs.forEach((tab, i, tabs) => {
       tab.onclick = () => this.#open(tab);
       tab.onkeydown = (event) => {
@@ -64,53 +74,43 @@ export class Panels {
     const parts = pieces(page, words).flatMap((piece, i) =>
       (matched.has(words[i]) ? [make("mark", {}, piece.trimEnd()), piece.slice(piece.trimEnd().length)] : piece));
     const onclick = () => getSelection().isCollapsed && this.selection.choose(page, words);
-    const paragraph = make("p", { dir: "auto", onclick }, ...parts);
+    const paragraph = make("p", { dir: "auto", lang: languageOf(pieces(page, words).join(""), page), onclick }, ...parts);
     paragraph.normalize();
     return paragraph;
   }
 
   showLists(page) {
     const list = (items, item, otherwise) => () => [items?.length ? make("ul", {}, ...items.map(item)) : empty(otherwise)];
-    const { notes, links } = page ?? {};
+    const { notes, links } = page ?? {}, distinct = withoutRepeats(links ?? []);
     this.#fill("notes", [notes], notes?.length,
-      list(notes, (note) => this.#note(page, note), "Select something on the paper, then choose Highlight or Add note."));
-    this.#fill("links", [links], links?.length, list(links, (link) => this.#link(page, link), "No links on this page."));
+      list(notes, (note) => this.notes.item(page, note), "Select something on the paper, then choose Highlight or Add note."));
+    this.#fill("links", [links], distinct.length, list(distinct, (link) => this.#link(page, link), "No links on this page."));
   }
 
-  #note(page, note) {
-    const text = note.kind === "highlight" ? make("mark", {}, note.text || "Highlight") : note.text;
-    const button = (name, onclick) => make("button", { onclick, ariaLabel: `${name}: ${note.text.slice(0, 60) || note.kind}` }, name);
-    return make("li", {}, make("span", { dir: "auto" }, text),
-      note.lost
-        ? make("small", { dir: "auto" }, `Lost its place${note.quote && `, which was “${note.quote}”`}`)
-        : button("Show", () => this.selection.draw(page, note.box)),
-      button("Delete", () => (note.kind === "highlight" || confirm("Delete this note?")) && page.removeNote(note).catch(complain)));
-  }
-
-  #link(page, link) {
-    const text = textOf(page, wordsIn(page, link.box));
-    const anchor = canOpen(link.url)
-      ? make("a", { href: link.url, target: "_blank", rel: "noopener noreferrer" }, text || link.url)
-      : make("button", { onclick: () => this.pin({ ...page.name, page: link.page }) }, text || "Go");
-    return make("li", {}, anchor, make("small", {}, link.url ?? `page ${link.page}`));
+  #link(page, { url, page: target, title }) {
+    const anchor = canOpen(url)
+      ? make("a", { href: url, target: "_blank", rel: "noopener noreferrer", dir: "auto" }, title || url)
+      : make("button", { onclick: () => this.pin({ ...page.name, page: target }), dir: "auto" }, title || `Page ${target}`);
+    return make("li", {}, anchor, make("small", {}, url ?? `page ${target}`));
   }
 
   async find() {
-    const { page, boxes } = this.selection;
-    if (!boxes.length) return;
-    const { box } = this.selection, mine = ++this.#searches;
+    const { page, box, drawn, outlines } = this.selection, mine = ++this.#searches;
+    const asked = { ...page.name, box, outline: drawn ? outlines[0] : null, elsewhere: true, limit: LISTED };
     const show = (summary, hits = []) => {
       if (mine !== this.#searches) return;
       this.#fill("hits", [hits], hits.length, () => [empty(summary), make("ul", {}, ...hits.map((hit) => this.#hit(hit)))]);
-      write("announcer", summary);
+      announce(summary);
     };
     this.selection.clear();
     this.#open($("hits-tab"));
     $("hits").focus();
     show("Searching the library. The first search prepares every page, and takes longer…");
     try {
-      const { hits } = await (await post("/api/find", { ...page.name, box })).json();
-      show(hits.length ? `Found in ${hits.length} ${hits.length > 1 ? "places" : "place"}, best first.` : "Found nowhere.", hits);
+      const { hits, total } = await (await send("POST", "/api/find", asked)).json();
+      const places = total > 1 ? `${total} other places, best first` : "1 other place";
+      const shortened = total > hits.length ? ` The best ${hits.length} are listed.` : "";
+      show(total ? `Found in ${places}.${shortened}` : "Found nowhere else.", hits);
     } catch (error) {
       show(error.message);
     }

@@ -1,71 +1,96 @@
-// Pointing at the paper, on any stage: a click reads or follows a link, a drag selects a box.
+// Pointing at the paper, on any stage: a click reads or follows a link, and a drag selects a box.
 
-import { WHOLE, around, clamp, contains } from "./geometry.js";
+import { $, announce } from "./dom.js";
+import { WHOLE, around, centre, contains, corners } from "./geometry.js";
+import { boxesOfNote } from "./marks.js";
 import { boxesOf, passageAt } from "./passages.js";
 import { unit } from "./selection.js";
 
 const DRAG_PX = 8; // A finger that taps moves less than this.
 
+function under(stage, at) {
+  for (const { page, toPage, clip } of stage.sheets) {
+    const point = toPage(at);
+    if (!point || !page.loaded || !contains(WHOLE, point)) continue;
+    if (clip && !stage.context.isPointInPath(clip, ...at.map((side) => side * devicePixelRatio))) continue;
+    const link = page.links.find(({ box }) => contains(box, point));
+    return { page, point, link, note: page.notes.find((note) => boxesOfNote(page, note).some((box) => contains(box, point))) };
+  }
+  return {};
+}
+
+/** The rectangle on the screen from a press to here, as it lies on the page, however that is turned. */
+function dragged(stage, press, end) {
+  const sheetOf = (page) => stage.sheets.find((sheet) => sheet.page === page);
+  // A press on the paper is held in page fractions, so that the corner stays there while the camera moves.
+  const start = (press.page && sheetOf(press.page)?.toScreen(press.point)) || press.at, box = around([start, end]);
+  const sheet = sheetOf(under(stage, centre(box)).page ?? press.page), outline = sheet && corners(box).map(sheet.toPage);
+  return outline && !outline.includes(null) ? { page: sheet.page, kind: "selection", outlines: [outline] } : null;
+}
+
 export class Pointer {
-  /** What to mark for the moment: {page, kind, boxes}. */
+  /** What to mark for the moment: {page, kind, outlines}. */
   preview = null;
   #press = null;
+  /** Whether a box is being made with two clicks, for a hand that cannot drag. */
+  #byCorners = false;
 
   constructor(stages, selection, follow, changed) {
     Object.assign(this, { selection, follow, changed });
     for (const stage of stages) {
       stage.canvas.onpointerdown = (event) => this.#down(stage, event);
       stage.canvas.onpointermove = (event) => this.#move(stage, event);
-      stage.canvas.onpointerup = () => this.#up();
-      stage.canvas.onpointercancel = stage.canvas.onpointerleave = () => this.#reset();
+      stage.canvas.onpointerup = (event) => this.#up(stage, event);
+      stage.canvas.onpointercancel = stage.canvas.onpointerleave = () => this.#byCorners || this.reset();
     }
   }
 
-  #under(stage, { offsetX, offsetY }) {
-    for (const { page, toPage } of stage.sheets) {
-      const point = toPage([offsetX, offsetY]);
-      if (!point || !page.loaded || !contains(WHOLE, point)) continue;
-      const [link, note] = [page.links, page.notes].map((list) => list.find(({ box }) => contains(box, point)));
-      return { page, point, link, note };
-    }
-    return {};
+  awaitCorners() {
+    const byCorners = !this.#byCorners;
+    this.reset(byCorners);
+    if (byCorners) announce("Click two opposite corners of the box.");
+  }
+
+  reset(byCorners = false) {
+    this.#press = this.preview = null;
+    this.#byCorners = byCorners;
+    $("box").setAttribute("aria-pressed", byCorners);
+    this.changed();
+  }
+
+  get awaitsCorners() {
+    return this.#byCorners;
   }
 
   #down(stage, event) {
     if (event.button || !event.isPrimary) return;
     stage.canvas.setPointerCapture(event.pointerId);
-    // Held in page fractions, so that the box stays on the paper while the camera moves.
-    this.#press = { ...this.#under(stage, event), x: event.offsetX, y: event.offsetY };
+    const at = [event.offsetX, event.offsetY];
+    if (this.#press?.stage === stage && this.#byCorners) this.#move(stage, event);
+    else this.#press = { ...under(stage, at), stage, at };
   }
 
-  #move(stage, event) {
-    const press = this.#press;
-    if (press) {
-      const end = stage.sheets.find(({ page }) => page === press.page)?.toPage([event.offsetX, event.offsetY]);
-      if (!end || (!press.box && Math.hypot(event.offsetX - press.x, event.offsetY - press.y) < DRAG_PX)) return;
-      press.box = around([press.point, end.map(clamp)]);
-      this.preview = { page: press.page, kind: "selection", boxes: [press.box] };
-    } else {
-      const { page, point, link, note } = this.#under(stage, event), words = page && passageAt(page, point, unit());
-      this.preview = link || words ? { page, kind: "hover", boxes: link ? [link.box] : boxesOf(words) } : null;
+  #move(stage, { offsetX, offsetY }) {
+    const press = this.#press, at = [offsetX, offsetY];
+    if (press?.stage === stage) {
+      press.moved ||= Math.hypot(offsetX - press.at[0], offsetY - press.at[1]) >= DRAG_PX;
+      if (press.moved) this.preview = dragged(stage, press, at);
+    } else if (!this.#byCorners) {
+      const { page, point, link, note } = under(stage, at), words = page && passageAt(page, point, unit());
+      this.preview = link || words ? { page, kind: "hover", outlines: (link ? [link.box] : boxesOf(words)).map(corners) } : null;
       stage.canvas.style.cursor = link ? "pointer" : page ? "crosshair" : "";
       stage.canvas.title = link ? link.url ?? `Page ${link.page}` : note?.text ?? "";
     }
     this.changed();
   }
 
-  #up() {
-    if (!this.#press) return;
-    const { page, point, link, box } = this.#press;
-    this.#reset();
-    if (!page) this.selection.clear();
-    else if (box) this.selection.draw(page, box);
+  #up(stage) {
+    if (this.#press?.stage !== stage || (this.#byCorners && !this.#press.moved)) return;
+    const { page, point, link, moved } = this.#press, box = moved && this.preview;
+    this.reset();
+    if (box) this.selection.draw(box.page, box.outlines[0]);
+    else if (moved || !page) this.selection.clear();
     else if (link) this.follow(page, link);
     else this.selection.point(page, point);
-  }
-
-  #reset() {
-    this.#press = this.preview = null;
-    this.changed();
   }
 }

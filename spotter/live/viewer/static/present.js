@@ -3,49 +3,98 @@
 import { $, coalesce, write } from "./dom.js";
 import { Feed } from "./feed.js";
 import { Focus } from "./focus.js";
-import { markNotes } from "./marks.js";
 import { describe } from "./messages.js";
+import { Orientation } from "./orientation.js";
 import { Pages } from "./pages.js";
+import { showCamera, showClean, showFlat } from "./scenes.js";
+import { saveSnapshot } from "./snapshot.js";
 import { Stage } from "./stage.js";
 
 const SCENES = ["camera", "flat", "page", "overlay"];
+const OFFER_MS = 8000; // The audience sees it too.
+
 const asked = new URLSearchParams(location.search);
+const flag = (name, usual = false) => (asked.has(name) ? !/^(0|false|no|off)$/i.test(asked.get(name)) : usual);
+const quarters = (name) => Math.round(Number(asked.get(name)) / 90) & 3;
+
 const redraw = coalesce(draw);
 const stage = new Stage($("screen"), redraw);
 const feed = new Feed({ source: asked.get("source"), picture: false }, redraw);
 const pages = new Pages(feed, redraw);
 const focus = new Focus(pages);
+const orientation = new Orientation(redraw);
+const showsPages = () => ["flat", "page"].includes(scene);
 let scene = SCENES.includes(asked.get("show")) ? asked.get("show") : "camera";
-stage.turns = Math.round(Number(asked.get("rotate")) / 90) & 3;
-stage.zoomed = asked.has("zoom");
+let outlined = flag("outline", true);
+// The camera and the pages turn apart: a page is upright in the one however it lies in the other.
+let turns = quarters(showsPages() ? "rotate" : "rotate-page");
+let offered = { fault: "" };
+orientation.turns = quarters(showsPages() ? "rotate-camera" : "rotate");
+orientation.mirrored = flag("mirror");
+orientation.automatic = flag("upright");
+stage.zoomed = flag("zoom");
+
+function offer() {
+  const fault = stage.scene === "camera" ? orientation.fault : "";
+  if (fault && fault !== offered.fault) {
+    offered = { fault, until: performance.now() + OFFER_MS };
+    setTimeout(redraw, OFFER_MS);
+  }
+  return fault && performance.now() < offered.until && flag("keys", true) ? `${fault} Press U to put it right.` : "";
+}
 
 function draw() {
   focus.update();
-  const { shot, spots } = feed, page = focus.seen, spot = page && pages.spotOf(page);
-  feed.wish({ picture: ["camera", "flat"].includes(scene), flat: scene === "flat", spot: spot?.id, side: stage.side });
+  orientation.update(feed.status?.source, focus.seen && pages.spotOf(focus.seen));
+  feed.wish({ picture: ["camera", "flat"].includes(scene), flat: scene === "flat", side: stage.side });
   document.body.dataset.show = scene;
-  // Nothing may linger over a broadcast: neither the last scene's picture, nor the outline of a lost source.
-  const lingers = scene === "overlay" && (shot?.picture || feed.source?.state !== "running");
-  if (scene === "page" && page?.loaded) stage.showPage(page, spot);
-  else if (!shot || scene === "page" || lingers) stage.clear();
-  else if (!(scene === "flat" && stage.showFlat(shot, spots, pages))) stage.showCamera(shot, spots, pages);
-  for (const sheet of stage.sheets) markNotes(stage, sheet, sheet.spot && shot.size);
+  const options = { orientation, outlined, turns, picture: scene !== "overlay", labelled: true };
+  const isRunning = feed.source?.state === "running";
+  if (scene === "page") showClean(stage, focus.spread, options);
+  else if (scene === "flat") showFlat(stage, focus, options);
+  else if (scene === "camera" || isRunning || feed.wishes.frozen) showCamera(stage, focus, options);
+  else stage.clear(); // The outline of a lost source may not linger over a broadcast.
+  $("frozen").hidden = !feed.wishes.frozen;
   // An audience may well be looking at something that is no page, and needs no telling.
-  write("message", feed.source?.state === "running" && (scene !== "page" || page) ? "" : describe(feed)[0]);
+  write("message", isRunning && (scene !== "page" || focus.seen) ? offer() : describe(feed).headline);
 }
 
+function rotate(by) {
+  if (stage.scene ? stage.scene === "pages" : showsPages()) turns = (turns + by) & 3;
+  else orientation.turn(by);
+}
+
+function keepInAddress() {
+  const { automatic, mirrored } = orientation, camera = automatic ? 0 : 90 * orientation.turns, page = 90 * turns;
+  const state = {
+    show: scene,
+    ...(showsPages() ? { rotate: page, "rotate-camera": camera } : { rotate: camera, "rotate-page": page }),
+    mirror: Number(mirrored && !automatic),
+    upright: Number(automatic),
+    zoom: Number(stage.zoomed),
+    outline: outlined ? "" : "0",
+    source: feed.wishes.source,
+  };
+  history.replaceState(null, "", `?${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`);
+}
+
+const KEYS = {
+  ...Object.fromEntries(SCENES.map((name, i) => [i + 1, () => (scene = name)])),
+  " ": () => feed.wish({ frozen: !feed.wishes.frozen }),
+  f: () => (scene = scene === "flat" ? "camera" : "flat"),
+  r: ({ shiftKey }) => rotate(shiftKey ? -1 : 1),
+  u: () => orientation.follow(!orientation.automatic),
+  o: () => (outlined = !outlined),
+  z: () => (stage.zoomed = !stage.zoomed),
+  c: () => saveSnapshot(stage),
+  s: () => feed.nextSource(),
+};
+
 addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (key === " " || key === "f") feed.wish({ frozen: !feed.wishes.frozen });
-  else if (key === "r") stage.turns = (stage.turns + (event.shiftKey ? 3 : 1)) % 4;
-  else if (key === "z") stage.zoomed = !stage.zoomed;
-  else if (key === "s") feed.nextSource();
-  else if (SCENES[key - 1]) scene = SCENES[key - 1];
-  else return;
+  const action = KEYS[event.key.toLowerCase()];
+  if (!action || event.ctrlKey || event.metaKey || event.altKey || !flag("keys", true)) return;
   event.preventDefault();
-  const { source } = feed.wishes;
-  const state = { show: scene, rotate: 90 * stage.turns, ...(stage.zoomed && { zoom: 1 }), ...(source && { source }) };
-  history.replaceState(null, "", `?${new URLSearchParams(state)}`);
+  action(event);
+  keepInAddress();
   redraw();
 });

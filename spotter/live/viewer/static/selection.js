@@ -1,13 +1,13 @@
-// The selected passage or box: enlarged, read aloud, highlighted, annotated or looked for elsewhere.
+// The selected passage or box, which is enlarged and read aloud.
 
-import { $, complain, isOn, write } from "./dom.js";
+import { $, announce, complain, isOn } from "./dom.js";
+import { Enlarged } from "./enlarged.js";
 import { WHOLE, around, centre, clamp, corners } from "./geometry.js";
-import { boxesOf, passageAt, split, textOf, wordsIn } from "./passages.js";
+import { languageOf } from "./language.js";
+import { boxesOf, passageAt, pieces, split, textOf, wordsIn } from "./passages.js";
 import { hush, speak } from "./speech.js";
 
 export const NO_TEXT = "This page has no text. A scan gets its words from “spotter index --ocr”.";
-const SHORT = 24; // Letters that fit one line at the largest size.
-const QUOTED = 500; // Letters of its passage that a highlight keeps, to be known by in the list.
 const NUDGE = 0.02; // Of the page, for each press of an arrow.
 
 export const unit = () => document.querySelector("[name=unit]:checked").value;
@@ -15,54 +15,103 @@ export const unit = () => document.querySelector("[name=unit]:checked").value;
 export class Selection {
   page = null;
   words = [];
-  boxes = [];
-  /** A box that was drawn, rather than a passage. */
+  /** Polygons on the page: one for each line of a passage, or the one that was drawn. */
+  outlines = [];
   drawn = false;
+  /** The word that the voice has reached. */
+  spoken = null;
+  /** While a page is read out: its `passages`, and the one that the voice is `at`. */
+  #reading = null;
+  #enlarged = new Enlarged();
 
   constructor(changed) {
     this.changed = changed;
     $("dismiss").onclick = () => this.clear();
-    $("again").onclick = () => this.say();
-    $("highlight").onclick = () => this.highlight();
-    $("annotate").onclick = () => this.annotate();
+    $("again").onclick = () => this.#say();
+    $("voice").addEventListener("change", () => {
+      this.silence();
+      this.#enable();
+    });
   }
 
   get box() {
-    return around(this.boxes.flatMap(corners));
+    return around(this.outlines.flat()).map(clamp);
   }
 
-  #set(page, words, boxes, drawn, otherwise = "") {
-    Object.assign(this, { page, words, boxes, drawn });
-    const text = page ? textOf(page, words) : "";
-    if (!page && $("selection").contains(document.activeElement)) $("video").focus({ preventScroll: true });
-    $("selection").hidden = !page;
-    write("enlarged", text || otherwise);
-    $("enlarged").className = text ? (text.length <= SHORT ? "short" : "") : "empty";
-    $("enlarged").scrollTop = 0;
-    $("again").disabled = !text;
-    for (const id of ["highlight", "annotate", "find"]) $(id).disabled = !boxes.length;
+  #set(page, words, { outline, remark = "", byKeys = false } = {}) {
+    const outlines = outline ? [outline] : boxesOf(words).map(corners);
+    Object.assign(this, { page, words, outlines, drawn: Boolean(outline), spoken: null });
+    if (page) {
+      const parts = pieces(page, words).map((piece, i) =>
+        (words[i + 1]?.paragraph === words[i].paragraph ? piece : piece.replace(/ $/, words[i + 1] ? "\n" : "")));
+      const boxing = this.drawn && (byKeys || !words.length);
+      this.#enlarged.show({ pieces: parts, language: languageOf(parts.join(""), page), remark, boxing });
+    } else this.#enlarged.hide();
+    this.#enable();
     this.changed();
   }
 
-  clear() {
-    hush();
-    this.#set(null, [], [], false);
+  #enable() {
+    $("again").disabled = !this.words.length || !isOn("voice");
+    for (const id of ["highlight", "annotate", "find"]) $(id).disabled = !this.outlines.length;
   }
 
-  /** With the voice off, it is left to a screen reader. */
+  #reach(word) {
+    this.spoken = word;
+    this.#enlarged.mark(this.words.indexOf(word));
+    this.changed();
+  }
+
+  silence() {
+    hush();
+    this.#reading = null;
+    this.#reach(null);
+  }
+
+  clear() {
+    this.silence();
+    this.#set(null, []);
+  }
+
+  /** Speaks some passages of a page, marking each word in turn. */
+  #speak(page, passages, { started, failed }) {
+    let words;
+    const parts = passages.map((passage) => textOf(page, passage)).map((text) => ({ text, language: languageOf(text, page) }));
+    speak(parts, {
+      started: (i) => {
+        words = passages[i];
+        started?.(i);
+      },
+      reached: (offset) => this.#reach(words[pieces(page, words).findIndex(({ length }) => (offset -= length) < 0)]),
+      ended: () => this.silence(),
+      failed: (error) => {
+        this.silence();
+        failed(error);
+      },
+    });
+  }
+
+  #say(failed = complain) {
+    this.silence();
+    this.#speak(this.page, split(this.words, "paragraph"), { failed });
+  }
+
+  /** With the voice off, or none to be had, it is left to a screen reader. */
   #tell() {
-    const text = $("enlarged").textContent;
-    if (isOn("voice")) speak([text], () => {}, () => write("announcer", text));
-    else write("announcer", text);
+    const text = $("enlarged").textContent, failed = () => announce(text, $("enlarged").lang);
+    this.silence();
+    if (!isOn("voice")) failed();
+    else if (this.words.length) this.#say(failed);
+    else speak([{ text }], { failed });
   }
 
   #refuse(page, why) {
-    this.#set(page, [], [], false, page.words.length ? why : NO_TEXT);
+    this.#set(page, [], { remark: page.words.length ? why : NO_TEXT });
     this.#tell();
   }
 
   choose(page, words) {
-    this.#set(page, words, boxesOf(words), false);
+    this.#set(page, words);
     this.#tell();
   }
 
@@ -73,71 +122,57 @@ export class Selection {
     else this.#refuse(page);
   }
 
-  draw(page, box) {
-    hush();
-    this.#set(page, wordsIn(page, box), [box], true, "No text in this box.");
+  draw(page, outline, byKeys) {
+    this.silence();
+    this.#set(page, wordsIn(page, outline), { outline, byKeys, remark: "No text in this box." });
+    announce($("enlarged").textContent, $("enlarged").lang);
   }
 
-  /** Moves or sizes a drawn box, and otherwise steps to the next passage, starting among those `inView`. */
+  /** Moves or sizes a drawn box, skips a paragraph of a reading, or steps to the next passage, starting `inView`. */
   step(page, inView, [across, down], sizing) {
-    if (this.drawn) {
+    const by = across + down, isHere = this.page === page, atEnd = by > 0 ? "End of the page." : "Top of the page.";
+    if (isHere && this.drawn) {
       const box = this.box.map((edge, i) => (sizing && i < 2 ? edge : clamp(edge + NUDGE * (i % 2 ? down : across))));
-      if (box[0] < box[2] && box[1] < box[3]) this.draw(this.page, box);
-      return write("announcer", $("enlarged").textContent);
+      if (box[0] < box[2] && box[1] < box[3]) this.draw(page, corners(box), true);
+    } else if (isHere && this.#reading) {
+      const { passages, at } = this.#reading;
+      if (at + by < passages.length) this.#readFrom(page, passages, Math.max(at + by, 0));
+      else announce(atEnd);
+    } else {
+      const passages = split(page.words, unit()), goesOn = isHere && this.words.length;
+      const start = goesOn ? this.words.at(by > 0 ? -1 : 0) : inView.at(by > 0 ? 0 : -1) ?? page.words[0];
+      const next = passages[passages.findIndex((words) => words.some(({ number }) => number === start.number)) + (goesOn ? by : 0)];
+      if (next) this.choose(page, next);
+      else if (goesOn) announce(atEnd);
+      else this.#refuse(page);
     }
-    const passages = split(page.words, unit()), by = across + down, goesOn = this.page === page && this.words.length;
-    const start = goesOn ? this.words.at(by > 0 ? -1 : 0) : inView.at(by > 0 ? 0 : -1) ?? page.words[0];
-    const next = passages[passages.findIndex((words) => words.includes(start)) + (goesOn ? by : 0)];
-    if (next) this.choose(page, next);
-    else if (goesOn) write("announcer", by > 0 ? "End of the page." : "Top of the page.");
-    else this.#refuse(page);
   }
 
   /** A box in the middle of what is seen of the page, to be moved by the arrows. */
   startBox(page, spot) {
     const [u, v] = centre(spot ? around(spot.region) : WHOLE);
-    this.draw(page, (this.page === page && this.boxes.length ? this.box : [u - 0.1, v - 0.06, u + 0.1, v + 0.06]).map(clamp));
+    const box = this.page === page && this.outlines.length ? this.box : [u - 0.1, v - 0.06, u + 0.1, v + 0.06];
+    this.draw(page, corners(box.map(clamp)), true);
   }
 
-  say() {
-    speak(split(this.words, "paragraph").map((words) => textOf(this.page, words)), () => {}, complain);
-  }
-
-  /** Reads paragraph after paragraph, with the selection following the voice. */
+  /** Reads paragraph after paragraph, with the selection following the voice. Without one, it selects them all. */
   readOut(page, words) {
-    if (!words.length) return this.#refuse(page, "No text is in view.");
-    const passages = split(words, "paragraph"), texts = passages.map((passage) => textOf(page, passage));
-    speak(texts, (i) => this.#set(page, passages[i], boxesOf(passages[i]), false), (error) => {
-      complain(error);
-      write("announcer", texts.join("\n"));
+    if (!words.length) this.#refuse(page, "No text is in view.");
+    else if (isOn("voice")) this.#readFrom(page, split(words, "paragraph"), 0);
+    else this.choose(page, words);
+  }
+
+  #readFrom(page, passages, first) {
+    this.#speak(page, passages.slice(first), {
+      started: (i) => {
+        this.#reading = { passages, at: first + i };
+        this.#set(page, passages[first + i]);
+      },
+      failed: (error) => {
+        this.#set(page, passages.slice(first).flat());
+        announce($("enlarged").textContent, $("enlarged").lang);
+        complain(error);
+      },
     });
-  }
-
-  highlight() {
-    if (!this.boxes.length) return;
-    this.page.addNote("highlight", this.box, [...textOf(this.page, this.words)].slice(0, QUOTED).join(""))
-      .then(() => write("announcer", "The highlight is saved."), complain);
-    this.clear();
-  }
-
-  annotate() {
-    if (!this.boxes.length) return;
-    const { page, box } = this;
-    hush();
-    $("note-form").onsubmit = async (event) => {
-      if (event.submitter?.value === "cancel") return;
-      event.preventDefault(); // The dialog keeps what was typed until it is safely stored.
-      try {
-        await page.addNote("note", box, $("note-text").value);
-      } catch (error) {
-        return write("note-problem", error.message);
-      }
-      $("note-text").value = "";
-      $("note-dialog").close();
-      this.clear();
-      write("announcer", "The note is saved.");
-    };
-    write("note-problem", "");
-    $("note-dialog").showModal();
   }
 }

@@ -1,24 +1,26 @@
-// A canvas that shows the camera, the flattened view or the clean page, fitted and turned.
+// A canvas that shows the camera, the flattened view or the clean pages, fitted and turned.
 //
 // Each scene leaves `sheets`: for each page on it {page, spot, toScreen, toPage}, between page fractions
 // and CSS pixels. Marks and pointing go through those, so they are the same in every scene.
 
-import { WHOLE, around, centre, corners, subdivide, toFrame, toPage } from "./geometry.js";
+import { WHOLE, around, centre, corners, through, toFrame, toPage } from "./geometry.js";
+import { Labels } from "./labels.js";
+import { colourOf } from "./marks.js";
+import { AS_IT_IS } from "./orientation.js";
 
-const ACCENT = "#12d6a5";
-const HELD = "#ffb74a";
-const SIDE_PIECES = 12;
 const SMALLEST = 0.001; // Of the page. A region can shrink to a line as the page leaves the frame.
+const GUTTER = 0.015; // Between pages, in page heights.
 
 export class Stage {
-  /** Quarter turns, clockwise. */
-  turns = 0;
   /** Whether a page's spotted region fills the canvas, rather than the whole page. */
   zoomed = false;
   sheets = [];
-  #matrix = new DOMMatrix();
-  #bounds = WHOLE;
-  #scaled = {};
+  labels = new Labels(this);
+  /** "camera" or "pages", or null while it is empty. */
+  scene = null;
+  /** The box that the scene covers, in CSS pixels. */
+  bounds = WHOLE;
+  #scaled = new WeakMap();
 
   constructor(canvas, resized, margin = 0) {
     Object.assign(this, { canvas, margin, context: canvas.getContext("2d") });
@@ -39,29 +41,22 @@ export class Stage {
     context.clearRect(0, 0, width, height);
     context.scale(devicePixelRatio, devicePixelRatio);
     context.lineJoin = "round";
-    this.sheets = [];
+    Object.assign(this, { sheets: [], labels: new Labels(this), scene: null });
   }
 
-  /** Maps the unit square, for content of this shape, so that a box of it fills the middle of the canvas. */
-  #fit(aspect, box = WHOLE) {
+  /** Begins a scene of this size, and gives the matrix that puts it in the middle of the canvas. */
+  #begin(scene, width, height, { turns, mirrored }) {
     this.clear();
-    const { clientWidth, clientHeight } = this.canvas;
-    const sides = [aspect * (box[2] - box[0]), box[3] - box[1]].map((side) => Math.max(side, SMALLEST));
-    const [across, down] = this.turns % 2 ? sides.reverse() : sides;
+    const { clientWidth, clientHeight } = this.canvas, [across, down] = turns % 2 ? [height, width] : [width, height];
     const scale = Math.min((clientWidth - 2 * this.margin) / across, (clientHeight - 2 * this.margin) / down);
-    this.#matrix = new DOMMatrix().translate(clientWidth / 2, clientHeight / 2).rotate(90 * this.turns)
-      .scale(scale * aspect, scale).translate(...centre(box).map((at) => -at));
-    this.#bounds = [0, 0, clientWidth, clientHeight];
-    const inverse = this.#matrix.inverse();
-    const through = (matrix) => ([x, y]) => {
-      const point = matrix.transformPoint({ x, y });
-      return [point.x, point.y];
-    };
-    return { toScreen: through(this.#matrix), toPage: through(inverse) };
+    const matrix = new DOMMatrix().translate(clientWidth / 2, clientHeight / 2).rotate(90 * turns)
+      .scale(mirrored ? -scale : scale, scale).translate(-width / 2, -height / 2);
+    Object.assign(this, { scene, bounds: around(corners([0, 0, width, height]).map(through(matrix))) });
+    return matrix;
   }
 
-  #picture(picture, [left, top, right, bottom] = WHOLE) {
-    const { context } = this, { a, b, c, d, e, f } = this.#matrix;
+  #picture(picture, { a, b, c, d, e, f }, [left, top, right, bottom] = WHOLE) {
+    const { context } = this;
     context.save();
     context.transform(a, b, c, d, e, f);
     context.drawImage(picture, left, top, right - left, bottom - top);
@@ -86,86 +81,73 @@ export class Stage {
     if (stroke) context.stroke(path);
   }
 
-  /** Upright text on a plate to the right of a point, or `before` it, moved if need be to stay in the picture. */
-  label(text, [x, y], ground, ink, before = false) {
-    const { context } = this, size = Math.max(this.canvas.clientWidth < 500 ? 11 : 13, this.canvas.clientHeight / 48);
-    const [left, top, right, bottom] = this.#bounds, gap = size / 2;
-    context.font = `600 ${size}px system-ui, sans-serif`;
-    context.textBaseline = "middle";
-    const width = Math.min(context.measureText(text).width + 2 * gap, right - left - 2 * gap), height = 1.8 * size;
-    x = Math.max(left + gap, Math.min(before ? x - width - gap : x + gap, right - width - gap));
-    y = Math.max(top + gap, Math.min(y - height / 2, bottom - height - gap));
-    const plate = new Path2D();
-    plate.roundRect(x, y, width, height, 6);
-    this.paint(plate, { fill: ground });
-    context.fillStyle = ink;
-    context.fillText(text, x + gap, y + height / 2, width - 2 * gap);
-  }
-
   /** The picture at the size at which it is shown. Shrinking it well takes too long to do for every frame. */
-  #atSize(picture) {
-    const { a, b, c, d } = this.#matrix;
+  #atSize(picture, { a, b, c, d }) {
     const [width, height] = [Math.hypot(a, b), Math.hypot(c, d)].map((side) => Math.ceil(side * devicePixelRatio) || 1);
-    if (this.#scaled.picture !== picture || this.#scaled.canvas.width !== width) {
+    if (this.#scaled.get(picture)?.width !== width) {
       const canvas = Object.assign(document.createElement("canvas"), { width, height });
       Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" }).drawImage(picture, 0, 0, width, height);
-      this.#scaled = { picture, canvas };
+      this.#scaled.set(picture, canvas);
     }
-    return this.#scaled.canvas;
+    return this.#scaled.get(picture);
   }
 
-  /** The frame, if it came with a picture, and the outline and name of each page in it. */
-  showCamera(shot, spots, pages) {
-    const [width, height] = shot.size, frame = this.#fit(width / height);
-    const fromPixel = (pixel) => pixel && frame.toScreen([(pixel[0] + 0.5) / width, (pixel[1] + 0.5) / height]);
-    this.#bounds = around(corners(WHOLE).map(frame.toScreen));
-    this.context.clip(this.trace(corners(this.#bounds)));
-    if (shot.picture) this.#picture(shot.picture);
-    this.sheets = spots.map((spot) => ({
+  /** A frame of this size, with its picture if there is one. `views` has {page, spot} for each page in it. */
+  showCamera([width, height], picture, views, orientation) {
+    const frame = this.#begin("camera", width, height, orientation), pixels = frame.translate(0.5, 0.5);
+    const fromPixel = through(pixels), toPixel = through(pixels.inverse());
+    this.context.clip(this.trace(corners(this.bounds)));
+    if (picture) this.#picture(picture, frame.scale(width, height));
+    this.sheets = views.map(({ page, spot }) => ({
+      page,
       spot,
-      page: pages.get(spot),
-      toScreen: (point) => fromPixel(toFrame(spot, point)),
-      toPage: (point) => {
-        const [x, y] = frame.toPage(point);
-        return toPage(spot, [x * width - 0.5, y * height - 0.5]);
+      edge: spot.outline.map(fromPixel),
+      toScreen: (point) => {
+        const pixel = toFrame(spot, point);
+        return pixel && fromPixel(pixel);
       },
+      toPage: (point) => toPage(spot, toPixel(point)),
     }));
-    for (const { spot, page, toScreen } of this.sheets) {
-      const edge = subdivide(corners(WHOLE), SIDE_PIECES).map(toScreen), held = spot.state === "held";
-      const outline = this.trace(edge.includes(null) ? spot.outline.map(fromPixel) : edge);
-      this.paint(outline, { stroke: "#0008", width: 5.5 });
-      this.paint(outline, { stroke: held ? HELD : ACCENT, width: 3, dash: held ? [10, 8] : [] });
-      const seen = spot.region.map(toScreen).filter(Boolean);
-      const [corner] = seen.sort((one, other) => one[0] + 2 * one[1] - other[0] - 2 * other[1]);
-      if (corner) this.label(page.title, corner, held ? HELD : ACCENT, "#04241d", true);
-    }
   }
 
-  /** The clean page, with what the camera sees of it marked, and filled in with `flat` if that is given. */
-  showPage(page, spot, flat) {
-    const box = this.zoomed && spot?.region.length ? around(spot.region) : WHOLE;
-    const sheet = { page, spot, ...this.#fit(page.aspect, box) };
-    const paper = this.trace(corners(WHOLE).map(sheet.toScreen));
+  /** Clean pages side by side. What the camera sees of each is `marked`, and with `flat` it is filled in. */
+  showPages(views, { flat = false, marked = true, turns = 0 } = {}) {
+    const parts = views.map(({ page, spot }) => {
+      const box = this.zoomed && spot?.region.length ? around(spot.region) : WHOLE;
+      return { page, spot, box, size: [page.aspect * (box[2] - box[0]), box[3] - box[1]].map((side) => Math.max(side, SMALLEST)) };
+    });
+    const width = parts.reduce((sum, { size }) => sum + size[0] + GUTTER, -GUTTER);
+    const height = Math.max(...parts.map(({ size }) => size[1]));
+    const row = this.#begin("pages", width, height, { ...AS_IT_IS, turns });
+    let left = 0;
+    this.sheets = parts.map(({ page, spot, box, size }) => {
+      const matrix = row.translate(left + size[0] / 2, height / 2).scale(page.aspect, 1).translate(...centre(box).map((at) => -at));
+      const sheet = { page, spot, toScreen: through(matrix), toPage: through(matrix.inverse()) };
+      // Zoomed pages would lie over each other.
+      if (parts.length > 1 && box !== WHOLE) sheet.clip = this.trace(corners(box).map(sheet.toScreen));
+      left += size[0] + GUTTER;
+      this.within(sheet, () => this.#page(sheet, matrix, flat && spot?.flat, marked));
+      return sheet;
+    });
+  }
+
+  /** Runs `draw`, keeping it to a sheet's own part of the canvas. */
+  within({ clip }, draw) {
+    this.context.save();
+    if (clip) this.context.clip(clip);
+    draw();
+    this.context.restore();
+  }
+
+  #page({ page, spot, toScreen }, matrix, flat, marked) {
+    const paper = this.trace(corners(WHOLE).map(toScreen));
     this.paint(paper, { fill: "#fff", stroke: "#0003" });
-    if (page.picture) this.#picture(box === WHOLE ? this.#atSize(page.picture) : page.picture);
-    this.sheets = [sheet];
+    if (page.picture) this.#picture(this.zoomed ? page.picture : this.#atSize(page.picture, matrix), matrix);
     if (!spot) return;
-    const region = this.trace(spot.region.map(sheet.toScreen));
+    const region = this.trace(spot.region.map(toScreen));
     paper.addPath(region);
-    this.paint(paper, { fill: flat ? "#07090c99" : "#1d2b3a38" });
-    if (flat) {
-      this.context.save();
-      this.context.clip(region);
-      this.#picture(flat.picture, flat.box);
-      this.context.restore();
-    }
-    this.paint(region, { stroke: spot.state === "held" ? HELD : ACCENT, width: flat ? 1.5 : 3 });
-  }
-
-  /** The flattened view; false if there is none to show. */
-  showFlat(shot, spots, pages) {
-    const spot = shot.flat && spots.find(({ id }) => id === shot.flattened.id), page = spot && pages.get(spot);
-    if (page?.loaded) this.showPage(page, spot, { picture: shot.flat, box: shot.flattened.box });
-    return Boolean(page?.loaded);
+    if (flat || marked) this.paint(paper, { fill: flat ? "#07090c99" : "#1d2b3a38" });
+    if (flat) this.within({ clip: region }, () => this.#picture(flat, matrix, spot.flattened));
+    if (marked) this.paint(region, { stroke: colourOf(spot), width: flat ? 1.5 : 3 });
   }
 }

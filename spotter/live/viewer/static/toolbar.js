@@ -1,14 +1,14 @@
 // The bar at the top, and the controls of this device's camera.
 
 import { Camera } from "./camera.js";
-import { $, complain, make, write } from "./dom.js";
+import { $, complain, make, retract, write } from "./dom.js";
 
 const STATES = { waiting: " (waiting)", lost: " (lost)", ended: " (ended)" };
 
 export class Toolbar {
   #status;
   #camera = new Camera((error) => {
-    complain(error);
+    complain(error, "camera");
     this.#showCamera();
   });
 
@@ -25,13 +25,14 @@ export class Toolbar {
   }
 
   async #share(deviceId) {
+    retract("camera");
     try {
       const { devices = [], chosen } = (await this.#camera.start(deviceId)) ?? {};
       $("device").replaceChildren(...devices.map((one) => new Option(one.label, one.deviceId, false, one.deviceId === chosen)));
       this.feed.wish({ source: this.feed.status?.sources.find(({ browser }) => browser)?.name });
     } catch (error) {
       this.#camera.stop();
-      complain(error);
+      complain(error, "camera");
     }
     this.#showCamera();
   }
@@ -45,6 +46,8 @@ export class Toolbar {
   update() {
     const { status, source } = this.feed;
     if (status === this.#status) return;
+    const isFed = (one) => one?.sources.some(({ browser, state }) => browser && state === "running");
+    if (isFed(status) && !isFed(this.#status)) retract("camera");
     this.#status = status;
     const running = source?.state === "running";
     write("rate", running ? `${source.fps.toFixed(0)} fps` : "–");
@@ -52,9 +55,10 @@ export class Toolbar {
     write("broker", status?.broker ?? "–");
     $("broker").dataset.state = status?.broker;
     if (!status) return;
-    $("share").hidden = !status.sources.some(({ browser }) => browser);
+    $("share").hidden = !this.#camera.running && !status.sources.some(({ browser }) => browser);
     $("present").search = status.sources.length > 1 ? new URLSearchParams({ source: status.source }) : "";
-    const options = status.sources.map(({ name, state }) => make("option", { value: name }, name + (STATES[state] ?? "")));
+    const options = status.sources.map(({ name, state, reason }) =>
+      make("option", { value: name }, name + (state === "ended" && reason ? " (failed)" : STATES[state] ?? "")));
     if (options.map(({ text }) => text).join("") !== $("source").textContent) $("source").replaceChildren(...options);
     if ($("source").value !== status.source) $("source").value = status.source;
   }

@@ -1,41 +1,48 @@
 // The viewer: joins the feed, the two stages, the panels and the keys.
 
-import { $, coalesce, isOn, onSwitch, write } from "./dom.js";
+import { $, announce, coalesce, isOn, onSwitch, retract, write } from "./dom.js";
 import { Feed } from "./feed.js";
 import { Focus } from "./focus.js";
 import { centre, isInView } from "./geometry.js";
-import { mark, markNotes } from "./marks.js";
+import { Guide, framing } from "./guide.js";
+import { bindKeys } from "./keys.js";
+import { mark, markOutlines } from "./marks.js";
 import { describe } from "./messages.js";
+import { Notes } from "./notes.js";
+import { Orientation } from "./orientation.js";
 import { Pages } from "./pages.js";
 import { Panels, canOpen } from "./panels.js";
-import { boxesOf, search } from "./passages.js";
+import { boxesOf } from "./passages.js";
 import { Pointer } from "./pointer.js";
+import { showCamera, showClean, showFlat } from "./scenes.js";
+import { search } from "./search.js";
 import { Selection } from "./selection.js";
-import { hush } from "./speech.js";
+import { saveSnapshot } from "./snapshot.js";
 import { Stage } from "./stage.js";
 import { Toolbar } from "./toolbar.js";
 
 const PAGE_MARGIN = 14;
 const TEXT_MS = 400;
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const redraw = coalesce(draw);
 const feed = new Feed({ source: new URLSearchParams(location.search).get("source"), picture: true }, redraw);
 const pages = new Pages(feed, redraw);
-const focus = new Focus(pages);
+const focus = new Focus(pages, (page) => selection.page === page && selection.clear());
+const orientation = new Orientation(redraw);
 const video = new Stage($("video"), redraw);
 const clean = new Stage($("clean"), redraw, PAGE_MARGIN);
 const toolbar = new Toolbar(feed);
+const guide = new Guide();
 const selection = new Selection(() => {
   placeSelection();
   redraw();
 });
-const panels = new Panels(selection, pin);
+const panels = new Panels(selection, new Notes(selection), pin);
 const pointer = new Pointer([video, clean], selection, follow, redraw);
-let announced, textTimer;
+let announced, textTimer, flatTurns = 0;
 
 function pin(place) {
-  focus.pinned = place;
+  focus.pin(place);
   selection.clear();
   if (place) $("clean").scrollIntoView({ block: "nearest" });
 }
@@ -52,31 +59,31 @@ function wordsInView(page) {
 
 /** Keeps the enlarged text off the words that it enlarges. */
 function placeSelection() {
-  const sheet = selection.boxes.length && video.sheets.find(({ page }) => page === selection.page);
+  const sheet = selection.outlines.length && video.sheets.find(({ page }) => page === selection.page);
   const point = sheet && sheet.toScreen(centre(selection.box));
   $("selection").classList.toggle("above", Boolean(point) && point[1] > $("video").clientHeight / 2);
 }
 
 function drawMarks(stage) {
   for (const sheet of stage.sheets) {
-    const { page, spot } = sheet, { preview } = pointer;
+    const { page } = sheet, { preview } = pointer;
     mark(stage, sheet, "link", page.links.map(({ box }) => box));
     mark(stage, sheet, "match", search(page, $("query").value).flatMap(boxesOf));
     if (focus.pinned?.box && page === focus.shown) mark(stage, sheet, "match", [focus.pinned.box]);
-    if (page === selection.page) mark(stage, sheet, "selection", selection.boxes);
-    if (page === preview?.page) mark(stage, sheet, preview.kind, preview.boxes);
-    markNotes(stage, sheet, stage === video && spot && feed.shot.size);
+    if (page === selection.page) markOutlines(stage, sheet, "selection", selection.outlines);
+    if (page === selection.page && selection.spoken) mark(stage, sheet, "spoken", [selection.spoken.box]);
+    if (page === preview?.page) markOutlines(stage, sheet, preview.kind, preview.outlines);
   }
 }
 
 function showText() {
-  const seen = [...new Set(feed.spots.map((spot) => pages.get(spot)))].filter(({ loaded }) => loaded);
-  seen.sort((one, other) => one.name.document.localeCompare(other.name.document) || one.name.page - other.name.page);
+  const seen = [...new Set(focus.views.map(({ page }) => page))].filter(({ loaded }) => loaded);
   panels.showText(seen.map((page) => ({ page, words: wordsInView(page) })), $("query").value);
 }
 
-function describePage(page, spot) {
-  $("read").disabled = !page?.loaded;
+function describePage(page) {
+  const spot = page && pages.spotOf(page);
+  $("read").disabled = $("box").disabled = !page?.loaded;
   $("unpin").hidden = !focus.pinned;
   const others = spot?.alternatives.map((other) => `${other.document}, page ${other.page}`) ?? [];
   $("alternatives").hidden = !others.length;
@@ -84,34 +91,43 @@ function describePage(page, spot) {
   const count = page ? search(page, $("query").value).length : 0;
   const verdict = page?.loaded && !page.words.length ? "No text" : `${count || "No"} ${count === 1 ? "match" : "matches"}`;
   write("matches", $("query").value.trim() && verdict);
-  if (!page) return;
-  write("document", page.name.document);
-  write("number", page.number + (spot ? "" : " · not in view"));
-  if (page.loaded && page !== announced) {
-    announced = page;
-    document.title = `${page.title} – spotter`;
-    write("announcer", page.title);
-  }
+  write("document", page?.name.document ?? "No page yet");
+  write("number", page ? page.number + (spot ? "" : " · not in view") : "Its clean copy will appear here.");
+  if (page === announced || (page && !page.loaded)) return;
+  announced = page;
+  document.title = page ? `${page.title} – spotter` : "spotter";
+  if (page && page !== selection.page) announce(page.title); // The selected text is being announced.
+}
+
+function describeView() {
+  const { headline, advice, hinted } = describe(feed);
+  write("headline", headline);
+  write("advice", advice);
+  $("message").classList.toggle("aiming", feed.source?.state === "running" || Boolean(feed.shot && feed.wishes.frozen));
+  write("fault", video.scene === "camera" ? orientation.fault : "");
+  $("offer").hidden = !$("fault").textContent;
+  $("corners").hidden = !pointer.awaitsCorners;
+  $("upright").setAttribute("aria-checked", orientation.automatic);
+  const page = focus.seen, spot = page?.loaded && pages.spotOf(page);
+  const isAiming = feed.source?.state === "running" && !feed.wishes.frozen && !selection.page;
+  guide.offer(!isAiming ? "" : spot ? framing(page, spot, feed.shot.size, orientation) : hinted ? advice : "", hinted);
 }
 
 function draw() {
   focus.update(selection.page);
-  const { shot, spots } = feed, page = focus.shown, spot = page && pages.spotOf(page);
-  feed.wish({ flat: isOn("flatten"), spot: focus.seen && pages.spotOf(focus.seen)?.id, side: video.side });
-  if (!shot) video.clear();
-  else if (!(isOn("flatten") && video.showFlat(shot, spots, pages))) video.showCamera(shot, spots, pages);
-  const shape = (isOn("flatten") && focus.seen?.aspect) || (shot && shot.size[0] / shot.size[1]);
-  if (shape) $("video").parentNode.style.setProperty("--shape", video.turns % 2 ? 1 / shape : shape);
-  if (page?.loaded) clean.showPage(page, spot);
-  else clean.clear();
+  orientation.update(feed.status?.source, focus.seen && pages.spotOf(focus.seen));
+  feed.wish({ flat: isOn("flatten"), side: video.side });
+  const outlined = isOn("outline");
+  (isOn("flatten") ? showFlat : showCamera)(video, focus, { orientation, outlined, turns: flatTurns });
+  showClean(clean, focus.clean, { outlined });
   [video, clean].forEach(drawMarks);
-  const [headline, advice] = describe(feed);
-  write("headline", headline);
-  write("advice", advice);
-  $("message").classList.toggle("aiming", feed.source?.state === "running");
-  describePage(page, spot);
+  const [left, top, right, bottom] = video.bounds;
+  if (video.scene && bottom > top) $("video").parentNode.style.setProperty("--shape", ((right - left) / (bottom - top)).toFixed(2));
+  $("snapshot").disabled = !video.scene;
+  describeView();
+  describePage(focus.shown);
   toolbar.update();
-  panels.showLists(page);
+  panels.showLists(focus.shown);
   // Text that reflowed with every frame could not be read.
   textTimer ??= setTimeout(() => {
     textTimer = undefined;
@@ -119,64 +135,91 @@ function draw() {
   }, TEXT_MS);
 }
 
-const withPage = (act) => () => focus.shown?.loaded && act(focus.shown);
+/** The camera and the flattened view turn apart: a page is upright in the one however it lies in the other. */
+function rotate(quarters) {
+  if (video.scene === "pages") flatTurns = (flatTurns + quarters) & 3;
+  else orientation.turn(quarters);
+  redraw();
+}
+
+const withPage = (act) => (...given) => focus.shown?.loaded && act(focus.shown, ...given);
+const step = withPage((page, way, sizing) => selection.step(page, wordsInView(page), way, sizing));
+const startBox = withPage((page) => {
+  selection.startBox(page, pages.spotOf(page));
+  $("video").focus();
+});
 const press = (id) => () => $(id).click();
 const pointAt = (unit) => () => {
   document.querySelector(`[name=unit][value=${unit}]`).click();
-  write("announcer", `Pointing at ${unit}s.`);
-};
-const KEYS = {
-  a: press("read"),
-  v: withPage((page) => selection.readOut(page, wordsInView(page))),
-  b: withPage((page) => {
-    selection.startBox(page, pages.spotOf(page));
-    $("video").focus();
-  }),
-  w: pointAt("word"),
-  l: pointAt("line"),
-  p: pointAt("paragraph"),
-  h: press("highlight"),
-  n: press("annotate"),
-  g: press("find"),
-  f: press("flatten"),
-  r: press("rotate"),
-  s: () => feed.nextSource(),
-  "/": () => $("query").select(),
-  "?": press("help"),
+  announce(`Pointing at ${unit}s.`);
 };
 
-function actionFor({ key, target, shiftKey }) {
-  if (key === "Escape") return target === $("query") ? null : () => pin(null);
-  if (target.matches("input[type=search], select")) return null;
-  if (key === " ") return target.matches("body, canvas") && press("freeze"); // Elsewhere it presses or scrolls.
-  if (ARROWS[key]) {
-    const onPaper = target === $("video") || (ARROWS[key][0] && !target.matches("input"));
-    return onPaper && withPage((page) => selection.step(page, wordsInView(page), ARROWS[key], shiftKey));
-  }
-  return $("shortcuts").checked && KEYS[key.toLowerCase()];
-}
-
-addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-  if (document.querySelector("dialog[open]")) return;
-  const action = actionFor(event);
-  if (!action) return;
-  event.preventDefault();
-  action();
+bindKeys({
+  letters: {
+    a: press("read"),
+    v: withPage((page) => selection.readOut(page, wordsInView(page))),
+    b: startBox,
+    w: pointAt("word"),
+    l: pointAt("line"),
+    p: pointAt("paragraph"),
+    h: press("highlight"),
+    n: press("annotate"),
+    g: press("find"),
+    e: press("fill"),
+    "+": press("larger"),
+    "=": press("larger"),
+    "-": press("smaller"),
+    f: press("flatten"),
+    r: ({ shiftKey }) => rotate(shiftKey ? -1 : 1),
+    u: press("upright"),
+    o: press("outline"),
+    c: press("snapshot"),
+    s: () => feed.nextSource(),
+    "/": () => {
+      $("query").focus();
+      $("query").select();
+    },
+    "?": press("help"),
+  },
+  space: press("freeze"),
+  arrow: step,
+  escape: () => {
+    const wasBusy = selection.page || focus.pinned;
+    pointer.reset();
+    retract();
+    pin(null);
+    return wasBusy;
+  },
 });
+orientation.automatic = isOn("upright");
 onSwitch("flatten", redraw);
-onSwitch("voice", hush);
+onSwitch("outline", redraw);
+onSwitch("hints", redraw);
+onSwitch("voice", redraw);
+onSwitch("upright", (automatic) => orientation.follow(automatic));
 onSwitch("freeze", (frozen) => {
   $("frozen").hidden = !frozen;
   feed.wish({ frozen });
   redraw();
 });
-$("rotate").onclick = () => {
-  video.turns = (video.turns + 1) % 4;
-  redraw();
+$("right").onclick = () => {
+  $("video").focus({ preventScroll: true });
+  $("upright").click();
 };
+$("rotate").onclick = () => rotate(1);
+$("snapshot").onclick = () => saveSnapshot(video) && announce("The picture is saved.");
+$("box").onclick = ({ detail }) => (detail ? pointer.awaitCorners() : startBox()); // A key press has no detail.
+$("previous").onclick = () => step([-1, 0]);
+$("next").onclick = () => step([1, 0]);
 $("read").onclick = withPage((page) => selection.readOut(page, page.words));
-$("unpin").onclick = () => pin(null);
+$("unpin").onclick = () => {
+  $("read").focus();
+  pin(null);
+};
+$("understood").onclick = () => {
+  $("video").focus({ preventScroll: true });
+  retract();
+};
 $("query").oninput = redraw;
 $("search").onsubmit = (event) => {
   event.preventDefault();
