@@ -3,19 +3,24 @@
 import os
 import shutil
 import subprocess
+from collections import Counter
+from dataclasses import dataclass
+from itertools import compress, groupby, pairwise
 
 import cv2
 import numpy as np
 
 from spotter.core.arrays import Doubles, Gray
 from spotter.documents.page import RenderedPage, Unreadable
-from spotter.documents.words import END_OF_PARAGRAPH, pack_words, unpack_words
+from spotter.documents.words import END_OF_PARAGRAPH, GLUE, UNSPACED, pack_words, unpack_words
 from spotter.errors import SpotterError, UsageError
 from spotter.imaging.resize import resized
 
 _FEWEST_WORDS = 12  # Fewer may be only a page number, or the stamp of a scanning app.
 _LEAST_PIXELS, _MOST_PIXELS = 4e6, 6e7  # Tesseract wants 200 dpi or more, and fails on the largest sheets.
 _ANY_WAY_UP = "1"  # The mode in which it first finds the page's orientation.
+_WIDEST_SPACE = 4  # In line heights, between two words of a justified line.
+_NEAR = 3  # In line heights: the next two lines, above and below.
 
 
 def check_language(language: str) -> None:
@@ -48,23 +53,70 @@ def _recognise(page: Gray, language: str) -> tuple[str, Doubles]:
     )
     if run.returncode:
         raise Unreadable(f"Tesseract failed ({' '.join(run.stderr.decode(errors='replace').split())})")
-    rows = [line.split("\t") for line in run.stdout.decode().splitlines()[1:]]
-    rows = [row for row in rows if len(row) == 12 and row[11].strip()]
-    if not rows:
+    return words_of_table(run.stdout.decode(), (width, height))
+
+
+@dataclass
+class _Line:
+    paragraph: tuple[str, str]
+    """Tesseract's numbers of the block and of the paragraph in it."""
+    words: list[str]
+    boxes: Doubles
+
+    @property
+    def box(self) -> Doubles:
+        return np.r_[self.boxes[:, :2].min(axis=0), self.boxes[:, 2:].max(axis=0)]
+
+
+def words_of_table(table: str, size: tuple[int, int]) -> tuple[str, Doubles]:
+    """From Tesseract's TSV for a picture of this size: text and boxes as `pack_words` takes them."""
+    rows = [line.split("\t") for line in table.splitlines()[1:]]
+    lines = []
+    for (block, paragraph, _), group in groupby(rows, lambda row: row[2:5]):
+        if own := [row for row in group if len(row) == 12 and row[11].strip()]:
+            boxes = np.array([row[6:10] for row in own], float)
+            boxes[:, 2:] += boxes[:, :2]
+            lines.append(_Line((block, paragraph), ["".join(row[11].split()) for row in own], boxes))
+    if not lines:
         return "", np.empty((0, 4))
-    text = "".join(
-        "".join(row[11].split())
-        + (" " if row[2:5] == following[2:5] else "\n" if row[2:4] == following[2:4] else END_OF_PARAGRAPH)
-        for row, following in zip(rows, [*rows[1:], []], strict=True)
-    )
-    boxes = np.array([row[6:10] for row in rows], float)
-    boxes[:, 2:] += boxes[:, :2]
-    # Tesseract's boxes hug the letters. Give each its line's height, as a PDF does.
-    lines = np.unique([row[2:5] for row in rows], axis=0, return_inverse=True)[1].ravel()
-    for line in range(lines.max() + 1):
-        own = boxes[lines == line]
-        low, high = own[:, :2].min(axis=0), own[:, 2:].max(axis=0)
+    _rejoin_strays(lines)
+    text = ""
+    for line, following in zip(lines, [*lines[1:], None], strict=True):
+        for word, after in pairwise(line.words):
+            text += word + (GLUE if UNSPACED.match(word[-1]) and UNSPACED.match(after) else " ")
+        text += line.words[-1] + (
+            "\n" if following and following.paragraph == line.paragraph else END_OF_PARAGRAPH
+        )
+        # Tesseract's boxes hug the letters. Give each its line's height, as a PDF does.
+        low, high = line.box.reshape(2, 2)
         axis = int(np.argmin(high - low))  # Lines run down a page that lies on its side.
-        if high[axis] - low[axis] < 1.5 * (own[:, 2 + axis] - own[:, axis]).max():
-            boxes[lines == line, axis], boxes[lines == line, 2 + axis] = low[axis], high[axis]
-    return text, boxes / (width, height, width, height)
+        if high[axis] - low[axis] < 1.5 * (line.boxes[:, 2 + axis] - line.boxes[:, axis]).max():
+            line.boxes[:, axis], line.boxes[:, 2 + axis] = low[axis], high[axis]
+    return text, np.vstack([line.boxes for line in lines]) / (size * 2)
+
+
+def _rejoin_strays(lines: list[_Line]) -> None:
+    """Tesseract can take a wide space for a gutter, and list the rest of that line as a block of its own."""
+    boxes = np.array([line.box for line in lines])
+    if np.argmax((boxes[:, 2:] - boxes[:, :2]).sum(axis=0)):
+        boxes = boxes[:, [1, 0, 3, 2]]
+    blocks, kept = Counter(line.paragraph[0] for line in lines), np.ones(len(lines), bool)
+    for number in (n for n, line in enumerate(lines) if blocks[line.paragraph[0]] == 1):
+        left, top, right, bottom = boxes[number]
+        height, levels = bottom - top, (boxes[:, 1] + boxes[:, 3]) / 2
+        gaps = np.maximum(boxes[:, 0] - right, left - boxes[:, 2])
+        beside = kept & (top < levels) & (levels < bottom) & (gaps >= 0) & (gaps < _WIDEST_SPACE * height)
+        near = np.abs(levels - levels[number]) < _NEAR * height
+        for host in np.flatnonzero(beside):
+            # It is no gutter if a nearby line runs across it, and on beneath both parts.
+            begin, end = min(left, boxes[host, 0]), max(right, boxes[host, 2])
+            if (near & (boxes[:, 0] < begin + 2 * height) & (boxes[:, 2] > end - 2 * height)).any():
+                # Whichever way the page lies, the stray is the line's end if it is nearer the last word.
+                ends = np.abs(lines[host].boxes[[0, -1]] - lines[number].box).sum(axis=1)
+                first, second = (lines[host], lines[number])[:: 1 if ends[1] <= ends[0] else -1]
+                lines[host] = _Line(
+                    lines[host].paragraph, first.words + second.words, np.vstack([first.boxes, second.boxes])
+                )
+                kept[number] = False
+                break
+    lines[:] = compress(lines, kept)

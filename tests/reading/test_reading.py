@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from spotter import Library
-from spotter.documents.words import PageWords, Word
+from spotter.documents.words import Link, PageWords, Word
 from spotter.errors import UsageError
 from spotter.geometry.warp import Warp
 from spotter.reading.extras import enricher
@@ -49,12 +49,36 @@ def typeset(*lines):
         (["well-known, well-", "known"], "well-known, well-known"),
         (["this -", "that"], "this - that"),
         (["pre- and post-"], "pre- and post-"),
+        (["off-the-", "shelf"], "off-the-shelf"),
+        (["图书馆学", "习中文，", "然后"], "图书馆学习中文，然后"),
+        (["Birds . . . . . . 12"], "Birds 12"),
+        (["Birds......12", "Fish ······ 3"], "Birds 12 Fish 3"),
+        (["目次| ..........3"], "目次 3"),
+        (["wait . . . what...."], "wait . . . what...."),
         (["日本| 語を| 読む"], "日本語を読む"),
     ],
 )
 def test_words_run_on_as_they_are_read(lines, text):
     page = typeset(*lines)
     assert page.passage(range(len(page.words))).text == text
+
+
+@pytest.mark.parametrize(
+    ("lines", "word"),
+    [
+        (["an exam-", "ple here"], "example"),
+        (["好，| 我们今天去图书馆", "学习。| 再见"], "我们今天去图书馆学习。"),
+    ],
+)
+def test_either_half_of_a_split_word_gives_all_of_it(lines, word):
+    page = typeset(*lines)
+    assert [page.at(*page.centres[half]).text for half in (1, 2)] == [word, word]
+
+
+def test_a_link_on_a_page_number_has_its_entry_as_its_title():
+    page = typeset("Sea birds . . . . . 12")
+    titles = [page.title(Link(page.words[n].box, page=2)) for n in (1, 2)]
+    assert titles == ["birds", "Sea birds 12"] and page.title(Link((0.9, 0.9, 1, 1), page=2)) == ""
 
 
 def test_half_a_split_word_keeps_its_hyphen():

@@ -110,11 +110,13 @@ def unpacked(message):
 
 
 @contextmanager
-def running(library, names=("browser",), access=None):
-    """A watch of sources that the test feeds, on a thread of its own."""
+def running(library, names=("browser",), access=None, others=()):
+    """A watch of sources that the test feeds, on a thread of its own. Only the `others` may fail."""
     viewer = Viewer(library, Settings(), access or Access())
     watcher = Watcher(partial(Spotter, library), [viewer])
     sources = {name: watcher.add(PushSource(name)).source for name in names}
+    for source in others:
+        watcher.add(source)
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_until_complete, args=[watcher.run()], daemon=True)
     thread.start()
@@ -126,5 +128,5 @@ def running(library, names=("browser",), access=None):
     finally:
         loop.call_soon_threadsafe(watcher.stop)
         thread.join(WAIT)
-        assert not thread.is_alive() and not watcher.errors
+        assert not thread.is_alive() and len(watcher.errors) <= len(others)
         loop.close()

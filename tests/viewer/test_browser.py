@@ -1,93 +1,11 @@
 """The pages in headless Chromium, with a clip as its camera."""
 
-import shutil
-import threading
-from contextlib import contextmanager
-
-import cv2
 import numpy as np
-import pytest
 
 from spotter.geometry.warp import Warp
 from spotter.live.server.access import Access
 from tests.viewer import rig
-
-playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-expect = playwright.expect
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
-
-QUIET = "gpu quic background-networking component-update sync"
-# Headless Chromium has no voices, so what it is asked to say is written down instead.
-LISTEN = """window.spoken = []; window.opened = []; window.open = (url) => opened.push(url);
-window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
-speechSynthesis.getVoices = () => [["en-GB", false], ["en-US", true], ["fr-FR", true]].map(
-  ([lang, localService]) => ({ lang, localService, name: "Test", voiceURI: lang }));
-speechSynthesis.speak = (said) => {
-  spoken.push(said.text);
-  window.language = said.lang;
-  setTimeout(() => said.onend());
-};"""
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    clip = tmp_path_factory.mktemp("camera") / "clip.mjpeg"
-    clip.write_bytes(b"".join(rig.encoded(rig.view(1, shift)) for shift in (0, 1, 2, 1)))
-    flags = [f"--disable-{name}" for name in QUIET.split()] + [
-        "--no-first-run",
-        "--use-fake-ui-for-media-stream",
-    ]
-    flags += ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={clip}"]
-    expect.set_options(timeout=1000 * rig.WAIT)
-    with playwright.sync_playwright() as driver:
-        yield (chromium := driver.chromium.launch(executable_path=CHROMIUM, args=flags))
-        chromium.close()
-
-
-@contextmanager
-def visit(browser, url, **options):
-    """Fails on an error in the page, or a request to anywhere else."""
-    with browser.new_context(**{"viewport": {"width": 1280, "height": 800}, **options}) as context:
-        context.set_default_timeout(1000 * rig.WAIT)
-        page, faults = context.new_page(), []
-        page.add_init_script(LISTEN)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        home = url[: url.index("/", 8)]
-        page.on("request", lambda request: request.url.startswith(home) or faults.append(request.url))
-        page.goto(url)
-        yield page
-        assert not faults
-
-
-@contextmanager
-def filming(library):
-    """A viewer whose camera shows `live.picture` a few times a second."""
-    with rig.running(library) as live:
-        live.picture, done = rig.view(), threading.Event()
-
-        def film():
-            while not done.wait(0.2):
-                live.sources["browser"].push(live.picture)
-
-        threading.Thread(target=film, daemon=True).start()
-        try:
-            yield live
-        finally:
-            done.set()
-
-
-def on_video(page, point):
-    """Where a point of the paper is on the screen."""
-    box = page.locator("#video").bounding_box()
-    room = np.array([box["width"], box["height"]])
-    scale = min(room / rig.SIZE)
-    return ((box["x"], box["y"]) + room / 2 + (rig.pixel(point) - np.divide(rig.SIZE, 2)) * scale).tolist()
-
-
-def hear(page, text):
-    page.wait_for_function("(text) => spoken.includes(text)", arg=text)
+from tests.viewer.chromium import expect, filming, hear, on_video, until, visit
 
 
 def test_a_paired_phone_is_a_camera_and_a_tap_reads_the_line(browser, guide, tmp_path, monkeypatch):
@@ -160,34 +78,26 @@ def test_links_and_a_dragged_box_on_the_paper(browser, guide):
 
 
 def test_present_shows_each_scene_and_freezes_and_turns(browser, guide):
-    def until(holds):
-        for _ in range(10 * rig.WAIT):
-            png = np.frombuffer(page.screenshot(omit_background=True), np.uint8)
-            if holds(shown := cv2.cvtColor(cv2.imdecode(png, cv2.IMREAD_UNCHANGED), cv2.COLOR_BGR2BGRA)):
-                return shown
-            page.wait_for_timeout(100)
-        pytest.fail("the scene never appeared")
-
     def is_outline(shown):
         x, y = rig.pixel((0, 0.3)).round().astype(int)
         return (np.abs(shown[y, x - 2 : x + 3] - np.array((165, 214, 18, 255))).sum(axis=1) < 30).any()
 
     screen = {"width": 960, "height": 540}
     with filming(guide) as live, visit(browser, live.url + "present?show=overlay", viewport=screen) as page:
-        assert until(is_outline)[270, 480, 3] == 0
+        assert until(page, is_outline)[270, 480, 3] == 0
         assert page.locator("button, a, input, select").count() == 0
         page.keyboard.press("1")
-        until(lambda shown: is_outline(shown) and shown[270, 480, 3] == 255)
+        until(page, lambda shown: is_outline(shown) and shown[270, 480, 3] == 255)
         page.keyboard.press("Space")
         page.keyboard.press("2")  # The part of the page that is out of view is dimmed.
-        until(lambda shown: shown[20, 300, 0] > 200 > shown[500, 285, 0] > 50 > shown[270, 100, 0])
+        until(page, lambda shown: shown[20, 300, 0] > 200 > shown[500, 285, 0] > 50 > shown[270, 100, 0])
         page.keyboard.press("z")
-        until(lambda shown: shown[270, 100, 0] > 200)
+        until(page, lambda shown: shown[270, 100, 0] > 200)
         page.keyboard.press("z")
         live.picture = rig.view(2)
         page.keyboard.press("3")
         page.keyboard.press("r")
-        until(lambda shown: shown[20, 150, 0] > 150 and shown[270, 100, 0] < 50)
+        until(page, lambda shown: shown[20, 150, 0] > 150 and shown[270, 100, 0] < 50)
         assert page.url.endswith("?show=page&rotate=90")
 
 

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from urllib.request import urlopen
 
 import aiohttp
 import pytest
@@ -42,6 +43,19 @@ def test_watch_opens_a_browser_takes_its_camera_and_stops_cleanly(guide, tmp_pat
     assert (tmp_path / "opened").read_text().strip() == url and "Traceback" not in errors
     (result,) = map(json.loads, out.splitlines())
     assert (result["source"], result["spots"][0]["page"]) == ("browser", 2)
+
+
+def test_the_link_that_is_printed_with_a_token_opens(guide):
+    command = [sys.executable, "-m", "spotter", "watch", guide.path, "browser", "--port", "0"]
+    with subprocess.Popen(
+        [*command, "--token", "open+sesame="], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            url = next(found[0] for line in process.stderr if (found := re.search(r"http://127\S+", line)))
+            with urlopen(url, timeout=rig.WAIT) as response:
+                assert b"viewer.js" in response.read()
+        finally:
+            process.kill()
 
 
 def test_the_flags_load_nothing_heavy():

@@ -86,9 +86,37 @@ def test_notes_are_stored_listed_and_removed(ask, guide):
     assert guide.notes(rig.NAME, 1) == []
 
 
+def test_a_note_is_edited_and_keeps_its_phrase(ask, guide):
+    note = ask("POST", "api/notes", json={**FIRST, "box": BOX, "text": "old", "phrase": "the cliffs"}).body
+    changes = [(note["id"], "new"), (note["id"], None), (note["id"], "x" * 10_001), (note["id"] + 1, "new")]
+    statuses = [ask("PATCH", f"api/notes/{number}", json={"text": text}).status for number, text in changes]
+    assert statuses == [204, 400, 400, 404]
+    assert [(one.text, one.phrase) for one in guide.notes(rig.NAME, 1)] == [("new", "the cliffs")]
+    assert guide.check() == []
+
+
+def test_find_keeps_to_an_outline_a_limit_and_other_places(ask):
+    u, v = rig.EMBLEM
+    diamond = [[u - 0.08, v], [u, v - 0.06], [u + 0.08, v], [u, v + 0.06]]
+    asked = {**FIRST, "box": [0.4, 0, 1, 0.4], "outline": diamond}
+    found = ask("POST", "api/find", json=asked | {"limit": 1}).body
+    assert (len(found["hits"]), found["total"]) == (1, 2)
+    found = ask("POST", "api/find", json=asked | {"elsewhere": True}).body
+    assert ([hit["page"] for hit in found["hits"]], found["total"]) == ([2], 1)
+    for change in [{"limit": 0}, {"outline": diamond[:2]}, {"outline": [[1e99, 0]] * 3}, {"outline": "abc"}]:
+        assert ask("POST", "api/find", json=asked | change).status == 400, change
+
+
 def test_bad_notes_are_refused_and_store_nothing(ask, guide):
     good = {**FIRST, "box": BOX, "text": "hello"}
-    for change in [{"box": [0.5, 0, 0.1, 1]}, {"box": "0011"}, {"text": 5}, {"kind": []}, {"page": None}]:
+    for change in [
+        {"box": [0.5, 0, 0.1, 1]},
+        {"box": "0011"},
+        {"text": 5},
+        {"phrase": 5},
+        {"kind": []},
+        {"page": None},
+    ]:
         assert ask("POST", "api/notes", json=good | change).status == 400, change
     assert ask("POST", "api/notes", data="[" * 9000).status == 400
     assert ask("POST", "api/notes", json=good | {"text": "x" * 300_000}).status == 413

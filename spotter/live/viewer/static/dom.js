@@ -33,10 +33,15 @@ export function retract(topic = $("trouble").dataset.topic) {
 
 export const isOn = (id) => $(id).getAttribute("aria-checked") === "true";
 
+export function setSwitch(id, on) {
+  if (on === isOn(id)) return;
+  $(id).setAttribute("aria-checked", on);
+  $(id).dispatchEvent(new Event("change"));
+}
+
 export function onSwitch(id, changed) {
   $(id).onclick = () => {
-    $(id).setAttribute("aria-checked", !isOn(id));
-    $(id).dispatchEvent(new Event("change"));
+    setSwitch(id, !isOn(id));
     changed(isOn(id));
   };
 }

@@ -33,7 +33,9 @@ export class Enlarged {
   /** In a small window the text takes all of it, within the page's flow, so that it covers no control. */
   #makeRoom() {
     const fills = !$("selection").hidden && (compact.matches || isOn("fill")), from = scrollY;
+    const focused = document.activeElement;
     document.body.classList.toggle("filled", fills);
+    if (fills && !focused.getClientRects().length) $("enlarged").focus();
     if (fills) {
       this.#scrolledFrom ??= from;
       $("selection").parentNode.scrollIntoView();

@@ -9,7 +9,7 @@ const JOINS = 0.3, LEAVES = 0.15; // Less is a scrap of a neighbour.
 
 const areaInFrame = (spot) => areaOf(spot.region.map((point) => toFrame(spot, point)).filter(Boolean));
 const isSame = (one, other) => one.document === other.document && one.page === other.page;
-const inOrder = (one, other) => one.document.localeCompare(other.document) || one.page - other.page;
+export const inOrder = (one, other) => one.document.localeCompare(other.document) || one.page - other.page;
 
 export class Focus {
   /** A page that the user went to by a link or a hit, with a `box` to mark. */

@@ -9,6 +9,7 @@ const SHOWN_MS = 4000;
 const SLACK = 0.02; // Of the picture, by which print may overhang it.
 const SMALL = 0.4; // A page that spans less of the picture than this, either way, is far off.
 const FRAMED = "The whole page is in view.";
+export const NO_PAGE = "No page is in view.";
 
 const prints = new WeakMap();
 
@@ -53,8 +54,7 @@ export class Guide {
       this.#timer = setTimeout(() => this.#say(text, alreadyShown), STEADY_MS);
       return;
     }
-    const isNews = this.#said || text !== FRAMED; // Whoever aims well from the start needs no telling.
-    if (!isNews) return;
+    if (!this.#said && [FRAMED, NO_PAGE].includes(text)) return; // Whoever aims well from the start needs no telling.
     this.#said = text;
     const failed = () => alreadyShown || announce(text); // What is shown is in a live region already.
     if (isOn("voice")) speak([{ text }], { failed });

@@ -9,7 +9,7 @@ const QUOTED = 500; // Letters of its passage that a highlight keeps, to be know
 const LONGEST_PHRASE = 10000; // The server's limit. A longer passage keeps its box alone.
 
 /** Asks for a note's text, and keeps what was typed until `store` has it safe. */
-function compose(title, text, store) {
+function compose(title, text, store, closed) {
   let saving = false;
   const submit = async (event) => {
     if (event.submitter?.value === "cancel") return;
@@ -27,7 +27,10 @@ function compose(title, text, store) {
       saving = false;
       return isOpen() && $("note-dialog").open ? write("note-problem", error.message) : complain(error);
     }
-    if (isOpen()) $("note-dialog").close();
+    if (isOpen()) {
+      $("note-dialog").close();
+      closed?.();
+    }
     announce("The note is saved.");
   };
   $("note-form").onsubmit = submit;
@@ -59,10 +62,7 @@ export class Notes {
   #annotate() {
     const { page } = this.selection, place = this.#place();
     this.selection.silence();
-    compose("Add a note", "", async (text) => {
-      await page.addNote({ kind: "note", text, ...place });
-      $("note-dialog").addEventListener("close", () => this.selection.clear(), { once: true });
-    });
+    compose("Add a note", "", (text) => page.addNote({ kind: "note", text, ...place }), () => this.selection.clear());
   }
 
   #show(page, note) {

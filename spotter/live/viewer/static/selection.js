@@ -128,8 +128,11 @@ export class Selection {
     announce($("enlarged").textContent, $("enlarged").lang);
   }
 
-  /** Moves or sizes a drawn box, skips a paragraph of a reading, or steps to the next passage, starting `inView`. */
-  step(page, inView, [across, down], sizing) {
+  /**
+   * Moves or sizes a drawn box, skips a paragraph of a reading, or steps to the next passage. Steps start among the
+   * words `inView`, and go on to the page `beside` this one in an open book.
+   */
+  step(page, [across, down], { inView, beside, sizing }) {
     const by = across + down, isHere = this.page === page, atEnd = by > 0 ? "End of the page." : "Top of the page.";
     if (isHere && this.drawn) {
       const box = this.box.map((edge, i) => (sizing && i < 2 ? edge : clamp(edge + NUDGE * (i % 2 ? down : across))));
@@ -143,6 +146,7 @@ export class Selection {
       const start = goesOn ? this.words.at(by > 0 ? -1 : 0) : inView.at(by > 0 ? 0 : -1) ?? page.words[0];
       const next = passages[passages.findIndex((words) => words.some(({ number }) => number === start.number)) + (goesOn ? by : 0)];
       if (next) this.choose(page, next);
+      else if (goesOn && beside?.words.length) this.choose(beside, split(beside.words, unit()).at(by > 0 ? 0 : -1));
       else if (goesOn) announce(atEnd);
       else this.#refuse(page);
     }

@@ -1,10 +1,10 @@
 // The viewer: joins the feed, the two stages, the panels and the keys.
 
-import { $, announce, coalesce, isOn, onSwitch, retract, write } from "./dom.js";
+import { $, announce, coalesce, isOn, onSwitch, retract, setSwitch, write } from "./dom.js";
 import { Feed } from "./feed.js";
-import { Focus } from "./focus.js";
+import { Focus, inOrder } from "./focus.js";
 import { centre, isInView } from "./geometry.js";
-import { Guide, framing } from "./guide.js";
+import { Guide, NO_PAGE, framing } from "./guide.js";
 import { bindKeys } from "./keys.js";
 import { mark, markOutlines } from "./marks.js";
 import { describe } from "./messages.js";
@@ -107,10 +107,12 @@ function describeView() {
   write("fault", video.scene === "camera" ? orientation.fault : "");
   $("offer").hidden = !$("fault").textContent;
   $("corners").hidden = !pointer.awaitsCorners;
-  $("upright").setAttribute("aria-checked", orientation.automatic);
+  setSwitch("upright", orientation.automatic);
   const page = focus.seen, spot = page?.loaded && pages.spotOf(page);
   const isAiming = feed.source?.state === "running" && !feed.wishes.frozen && !selection.page;
-  guide.offer(!isAiming ? "" : spot ? framing(page, spot, feed.shot.size, orientation) : hinted ? advice : "", hinted);
+  if (!isAiming) guide.offer("");
+  else if (spot) guide.offer(framing(page, spot, feed.shot.size, orientation));
+  else guide.offer(hinted ? advice : headline && NO_PAGE, true);
 }
 
 function draw() {
@@ -143,7 +145,10 @@ function rotate(quarters) {
 }
 
 const withPage = (act) => (...given) => focus.shown?.loaded && act(focus.shown, ...given);
-const step = withPage((page, way, sizing) => selection.step(page, wordsInView(page), way, sizing));
+const step = withPage((page, way, sizing) => {
+  const open = focus.clean.map((view) => view.page).sort((one, other) => inOrder(one.name, other.name));
+  selection.step(page, way, { inView: wordsInView(page), beside: open[open.indexOf(page) + way[0] + way[1]], sizing });
+});
 const startBox = withPage((page) => {
   selection.startBox(page, pages.spotOf(page));
   $("video").focus();
@@ -176,6 +181,7 @@ bindKeys({
     c: press("snapshot"),
     s: () => feed.nextSource(),
     "/": () => {
+      if (!$("query").offsetParent) selection.clear(); // The enlarged text has taken its place.
       $("query").focus();
       $("query").select();
     },
