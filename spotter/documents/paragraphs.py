@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ def paragraphs_of(words: Sequence[str], boxes: Doubles, lines: Integers) -> list
     pieces = _rows(words, boxes, starts)
     is_new = np.r_[True, np.abs(_steps(pieces)) > _SAME_ROW]
     rows = _rows(words, boxes, starts[is_new])
-    opens = [opening for block in _blocks(rows) for opening in _openings(block)]
+    opens = [opening for block in _blocks(rows) for opening in _openings(block, rows)]
     return [int(number) for number in (np.cumsum(opens) - 1)[np.cumsum(is_new) - 1]]
 
 
@@ -90,13 +91,9 @@ def _blocks(rows: Sequence[_Row]) -> list[list[_Row]]:
     return blocks
 
 
-def _openings(block: Sequence[_Row]) -> list[bool]:
+def _openings(block: Sequence[_Row], page: Sequence[_Row]) -> list[bool]:
     """Which of some evenly spaced rows begin a paragraph."""
-    margin = max(row.end for row in block)
-
-    def is_full(row: _Row, after: _Row) -> bool:
-        return margin - row.end < after.first_word + _RAGGED * row.height
-
+    is_full = partial(_is_full, margin=max(row.end for row in block))
     opens = [True]
     for last, row, after in zip(block, block[1:], [*block[2:], None], strict=False):
         indent, least = row.begin - last.begin, _INDENT * row.height
@@ -117,5 +114,16 @@ def _openings(block: Sequence[_Row]) -> list[bool]:
             opens.append(first or runs_on or bool(_SENTENCE_END.search(row.text)))
         else:  # A second line may hang, as in a list.
             listed = _BULLET.match(last.text) or _NUMBER.match(last.text)
-            opens.append(indent > 0 and first and ended and not listed)
+            opens.append(indent > 0 and ended and not listed and (first or _stops_short(last, row, page)))
     return opens
+
+
+def _stops_short(row: _Row, after: _Row, page: Sequence[_Row]) -> bool:
+    """Of its column's margin, which a block of only short rows does not show."""
+    ends = [other.end for other in page if abs(other.begin - row.begin) < _RAGGED * row.height]
+    return not _is_full(row, after, float(np.percentile(ends, 90)))
+
+
+def _is_full(row: _Row, after: _Row, margin: float) -> bool:
+    """Whether the next row's first word had no room on this one."""
+    return margin - row.end < after.first_word + _RAGGED * row.height

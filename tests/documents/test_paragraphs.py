@@ -23,6 +23,13 @@ SHAPES = {
         ¶and so the last page's paragraph ends up.
         ¶   The second is indented and it runs on
          to a second line.""",
+    "two short paragraphs after a gap": """
+        ¶the first paragraph runs on to the margin
+         and to the margin again on its next line
+         and ends.
+
+        ¶See the glossary.
+        ¶   A rest is a note:""",
     "speech": """
         ¶   “Is it you?”
         ¶   “It is, and it has been for a while.”
@@ -73,9 +80,9 @@ def test_paragraphs_begin_where_they_are_printed_to(shape, way):
         for row, line in enumerate(lines)
         for word in re.finditer(r"\S+", line[1:])
     ]
-    text = "".join(" ".join(line[1:].split()) + "\n" for line in lines)
+    text = "".join(" ".join(line[1:].split()) + "\n" for line in lines if line)
     words = unpack_words(pack_words(text, WAYS[way](np.array(boxes))), 1.0).words
-    expected = np.cumsum([line[0] == "¶" for line in lines]) - 1
+    expected = np.cumsum([line[0] == "¶" for line in lines if line]) - 1
     assert list({word.line: word.paragraph for word in words}.values()) == expected.tolist()
 
 

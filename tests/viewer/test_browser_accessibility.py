@@ -44,6 +44,20 @@ def test_a_small_window_gives_the_text_room_and_covers_no_control(browser, book,
         pytest.fail("Tab never reached the last panel")
 
 
+def test_a_laptop_keeps_room_for_the_video_and_the_text_can_fill_its_window(browser, book):
+    with (
+        filming(book, typeset.view()) as live,
+        visit(browser, live.url, viewport={"width": 1366, "height": 650}) as page,
+    ):
+        expect(page.locator("#text")).to_contain_text(typeset.FIRST)
+        assert page.locator("#video").bounding_box()["height"] > 280
+        press(page, "ArrowRight", "e", "/")
+        page.keyboard.type("shelf")
+        press(page, "Enter")
+        expect(page.locator("#enlarged")).to_be_focused()  # The search box has made way for it.
+        assert page.locator("#enlarged").bounding_box()["height"] > 400
+
+
 def test_size_colours_and_speed_are_kept_and_the_spoken_word_is_marked(browser, book):
     with filming(book, typeset.view()) as live, visit(browser, live.url, "window.slow = true;") as page:
         page.get_by_label("Text colours").select_option("Yellow on black")

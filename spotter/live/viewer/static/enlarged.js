@@ -4,7 +4,7 @@ import { $, isOn, make, onSwitch } from "./dom.js";
 import "./preferences.js";
 
 const SHORT = 24; // Letters that have room to be larger still.
-const compact = matchMedia("(max-width: 56rem), (max-height: 32rem)"); // As in viewer.css.
+const compact = matchMedia("(max-width: 56rem), (max-height: 38rem)"); // As in viewer.css.
 
 export class Enlarged {
   #marked = null;

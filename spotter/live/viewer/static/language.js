@@ -48,7 +48,9 @@ export function segmented({ words, aspect, text }) {
   if (!Intl.Segmenter || !UNSPACED.test(text)) return words;
   const running = words.map(({ piece }) => piece).join("");
   const segments = [...new Intl.Segmenter(languageOf(text), { granularity: "word" }).segment(running)];
-  const starts = new Set(segments.filter(({ isWordLike }) => isWordLike).map(({ index }) => index));
+  // Hiragana stays with the word that it inflects, which the dictionary would cut off.
+  const starts = new Set(segments.filter(({ isWordLike, segment }) => isWordLike && !/^\p{sc=Hiragana}/u.test(segment))
+    .map(({ index }) => index));
   let offset = 0;
   return words.flatMap((word, i) => {
     const start = offset, { length } = word.text;

@@ -9,10 +9,9 @@ import { unit } from "./selection.js";
 const DRAG_PX = 8; // A finger that taps moves less than this.
 
 function under(stage, at) {
-  for (const { page, toPage, clip } of stage.sheets) {
+  for (const { page, toPage } of stage.sheets) {
     const point = toPage(at);
     if (!point || !page.loaded || !contains(WHOLE, point)) continue;
-    if (clip && !stage.context.isPointInPath(clip, ...at.map((side) => side * devicePixelRatio))) continue;
     const link = page.links.find(({ box }) => contains(box, point));
     return { page, point, link, note: page.notes.find((note) => boxesOfNote(page, note).some((box) => contains(box, point))) };
   }
