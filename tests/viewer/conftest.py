@@ -1,4 +1,5 @@
 import shutil
+from functools import cache
 
 import pytest
 
@@ -8,30 +9,26 @@ QUIET = "gpu quic background-networking component-update sync"
 
 
 @pytest.fixture(scope="session")
-def _guide(tmp_path_factory):
-    return rig.make_library(tmp_path_factory.mktemp("guide"))
+def _libraries(tmp_path_factory):
+    return cache(lambda maker: maker.make_library(tmp_path_factory.mktemp("library")))
+
+
+def _without_notes(library):
+    for document in library.documents():
+        for page in range(1, document.pages + 1):
+            for note in library.notes(document.name, page):
+                library.remove_note(note.id)
+    return library
 
 
 @pytest.fixture
-def guide(_guide):
-    """The rig's library, with no notes."""
-    yield _guide
-    for page in range(1, len(rig.PAGES) + 1):
-        for note in _guide.notes(rig.NAME, page):
-            _guide.remove_note(note.id)
-
-
-@pytest.fixture(scope="session")
-def _book(tmp_path_factory):
-    return typeset.make_library(tmp_path_factory.mktemp("book"))
+def guide(_libraries):
+    return _without_notes(_libraries(rig))
 
 
 @pytest.fixture
-def book(_book):
-    """The library of `typeset`, with no notes."""
-    yield _book
-    for note in _book.notes(typeset.NAME, 1):
-        _book.remove_note(note.id)
+def book(_libraries):
+    return _without_notes(_libraries(typeset))
 
 
 @pytest.fixture(scope="module")

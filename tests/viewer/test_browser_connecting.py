@@ -38,10 +38,10 @@ def test_a_frozen_picture_says_so_and_outlasts_a_restart(browser, guide):
             first.close()
             expect(page.locator("#message")).to_have_text("spotter has stopped")
             with filming(guide, rig.view(3), access=same_port(live)):
-                with page.expect_websocket() as socket:
-                    page.wait_for_function("true")
-                socket.value.wait_for_event("framereceived", lambda data: '"running"' in str(data[:200]))
-                socket.value.wait_for_event("framereceived")
+                # By two reports of a running source, the new server has had frames to send.
+                socket = page.wait_for_event("websocket")
+                for _ in range(2):
+                    socket.wait_for_event("framereceived", lambda data: '"running"' in str(data[:200]))
                 expect(page.locator("#message")).to_be_empty()
                 until(page, shows(2))
                 press(page, "Space")

@@ -54,6 +54,7 @@ function draw() {
   else if (scene === "flat") showFlat(stage, focus, options);
   else if (scene === "camera" || isRunning || feed.wishes.frozen) showCamera(stage, focus, options);
   else stage.clear(); // The outline of a lost source may not linger over a broadcast.
+  stage.labels.draw();
   $("frozen").hidden = !feed.wishes.frozen;
   // An audience may well be looking at something that is no page, and needs no telling.
   write("message", isRunning && (scene !== "page" || focus.seen) ? offer() : describe(feed).headline);

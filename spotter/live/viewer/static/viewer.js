@@ -74,6 +74,7 @@ function drawMarks(stage) {
     if (page === selection.page && selection.spoken) mark(stage, sheet, "spoken", [selection.spoken.box]);
     if (page === preview?.page) markOutlines(stage, sheet, preview.kind, preview.outlines);
   }
+  stage.labels.draw();
 }
 
 function showText() {
