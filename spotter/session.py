@@ -19,7 +19,6 @@ class Spotter:
 
     def __init__(self, library: Library, settings: Settings | None = None) -> None:
         self.library, self.settings = library, settings or Settings()
-        self._accepted: set[PageName] = set()
         self.reset()
 
     def update(self, frame: NDArray[Any], time: float) -> Spots:
@@ -32,12 +31,12 @@ class Spotter:
         return self._tracks.update(self.library.snapshot(), Pyramid(as_gray(frame)), float(time))
 
     def accept(self, document: str, page: int) -> None:
-        """From now on, report this page as a spot even where its print differs."""
-        self._accepted.add(PageName(document, page))
+        """Report a page that is now `similar` as a spot, for as long as it stays in view."""
+        self._tracks.accept(PageName(document, page))
 
     def reset(self) -> None:
         """Forget every track and all evidence."""
-        self._tracks = TrackManager(self.settings, self._accepted)
+        self._tracks = TrackManager(self.settings)
 
 
 def warm_up(library: Library) -> None:

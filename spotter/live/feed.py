@@ -8,6 +8,7 @@ from statistics import median
 from time import perf_counter
 from typing import Any, Literal
 
+from spotter.results import PageName
 from streams.source import Source
 from streams.urls import scheme
 
@@ -27,6 +28,8 @@ class Feed:
         self.reason = ""
         """Why it is lost, or ended in failure."""
         self.frames = 0
+        self.accepted: deque[PageName] = deque(maxlen=16)
+        """Similar pages that a user wants as spots, until the source's thread takes them."""
         self._recent: deque[tuple[float, float, float]] = deque(maxlen=_WINDOW)
 
     def count(self, ms: float, age: float | None) -> None:

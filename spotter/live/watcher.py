@@ -29,6 +29,8 @@ _GRACE = 0.25  # Seconds that a stopped source's thread gets. One stuck on a ful
 class Recogniser(Protocol):
     def update(self, frame: Pixels, time: float, /) -> Spots: ...
 
+    def accept(self, document: str, page: int) -> None: ...
+
     def reset(self) -> None: ...
 
 
@@ -155,6 +157,8 @@ class _Worker:
                 sink.finish(self._feed)
 
     def _see(self, spotter: Recogniser, frame: Frame) -> Seen:
+        while self._feed.accepted:
+            spotter.accept(*self._feed.accepted.popleft())
         began = perf_counter()
         spots = spotter.update(frame.luma, frame.time)
         now = perf_counter()

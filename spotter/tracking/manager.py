@@ -1,7 +1,7 @@
 """The pages in one video, frame by frame: follow those in hand, and search what they leave unexplained."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.masks import coverage, overlap
@@ -18,10 +18,8 @@ from spotter.verification.pages import Pages
 
 
 class TrackManager:
-    """Pages that are `accepted` are reported as spots even where their print differs."""
-
-    def __init__(self, settings: Settings, accepted: Container[PageName] = ()) -> None:
-        self._settings, self._accepted = settings, accepted
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._restoration: Restoration | None = None
         self._tracks: list[Track] = []
         self._history: TemporalVotes | None = None
@@ -67,10 +65,14 @@ class TrackManager:
         ]
         return self._report(frame)
 
+    def accept(self, name: PageName) -> None:
+        for track in self._tracks:
+            track.accepted |= track.detection.name == name
+
     def _report(self, frame: Pyramid) -> Spots:
         spots, similar = [], []
         for track in self._tracks:
-            if not track.detection.differs or track.detection.name in self._accepted:
+            if not track.detection.differs or track.accepted:
                 spots.append(track.spot(frame))
             elif track.state != "held":
                 similar.append(track.similar())

@@ -15,6 +15,8 @@ from spotter.verification.pages import Pages
 class Track:
     def __init__(self, track_id: str, detection: Detection, time: float) -> None:
         self.id, self.detection = track_id, detection
+        self.accepted = False
+        """Whether the user wants it as a spot, even if its print differs."""
         self._turn = 0
         self._start(detection, time)
 

@@ -68,7 +68,12 @@ def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray 
         if other.verification.passes and compare(other)[1] < -DIFFERENCE.leaning:
             best = other
     rivals = [
-        Rival(other.pages, other.verification, compare(other)[0], not other.verification.passes or compare(other)[1] > DIFFERENCE.decisive)
+        Rival(
+            other.pages,
+            other.verification,
+            compare(other)[0],
+            not other.verification.passes or compare(other)[1] > DIFFERENCE.decisive,
+        )
         for other in waiting
         if other is not best
     ]

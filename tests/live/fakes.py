@@ -8,7 +8,7 @@ import numpy as np
 
 from spotter.geometry.warp import Warp
 from spotter.live.watcher import Watcher
-from spotter.results import Spot
+from spotter.results import Spot, Spots
 from streams.frame import Frame
 from streams.recording import Recording
 
@@ -30,7 +30,7 @@ class Scripted:
     def update(self, frame, time):
         if frame[0, 0] != self.page:
             self.page, self.id = int(frame[0, 0]), f"s{next(self.ids)}"
-        return [spot(self.page, sighting=self.id)] if self.page else []
+        return Spots([spot(self.page, sighting=self.id)] if self.page else [])
 
     def reset(self):
         self.page = 0

@@ -89,8 +89,11 @@ class _Browser:
                 if message.data == "next":
                     self._unanswered = max(self._unanswered - 1, 0)
                     self.wake.set()
+                elif "accept" in (sent := json_object(message.data)):
+                    if shot := self._broadcast.newest.get(self.source or ""):
+                        shot.accept(sent["accept"])
                 else:
-                    self._wishes = Wishes.parse(json_object(message.data))
+                    self._wishes = Wishes.parse(sent)
                     self._broadcast.joined.set()
                     self.refresh()
         await self._socket.close(code=WSCloseCode.UNSUPPORTED_DATA)

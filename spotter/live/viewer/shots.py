@@ -13,6 +13,7 @@ from typing import Any
 from spotter.live.sink import Seen
 from spotter.live.viewer.hints import Hint, hint
 from spotter.live.viewer.pictures import flatten, jpeg, shrunk
+from spotter.results import PageName
 
 _SIDES = 320, 3840
 _HINT_SECONDS = 0.5  # A hint costs more than tracking does, and nobody reads faster.
@@ -50,7 +51,7 @@ class Hints:
         self._hint: Hint | None = None
 
     def of(self, seen: Seen) -> Hint | None:
-        if seen.result.spots:
+        if seen.result.spots or seen.result.similar:
             return None
         if abs(seen.frame.time - self._time) >= _HINT_SECONDS:
             self._time = seen.frame.time
@@ -73,17 +74,22 @@ class Shot:
                 self._pictures[halvings] = jpeg(shrunk(self.seen.frame.bgr, side))
             return self._pictures[halvings]
 
+    def accept(self, wanted: object) -> None:
+        """Have the source report one of this frame's similar pages as a spot."""
+        for each in self.seen.result.similar:
+            if wanted == {"document": each.document, "page": each.page}:
+                self.seen.feed.accepted.append(PageName(each.document, each.page))
+
     def message(self, wishes: Wishes) -> bytes:
         """For a worker thread."""
         seen, spots = self.seen, self.seen.result.spots
         head = {**seen.record, "name": seen.feed.name, "hint": self._hints.of(seen)}
-        head["spots"] = [
-            {
-                **record,
-                "bend": None if spot.warp.displacement is None else spot.warp.displacement.round(5).tolist(),
-            }
-            for record, spot in zip(seen.record["spots"], spots, strict=True)
-        ]
+        for key, pages in ("spots", spots), ("similar", seen.result.similar):
+            bends = (page.warp.displacement for page in pages)
+            head[key] = [
+                {**record, "bend": None if bend is None else bend.round(5).tolist()}
+                for record, bend in zip(seen.record[key], bends, strict=True)
+            ]
         pictures = [self._picture(wishes.side) if wishes.picture else b""]
         for record, spot in zip(head["spots"], spots, strict=True):
             flattened = flatten(seen.frame.bgr, spot, wishes.side) if wishes.flat else None

@@ -110,10 +110,12 @@ class _Client:
         if self._origin is None:
             self._origin = upload.time
         seconds, began = upload.time - self._origin, time.perf_counter()
-        spots = tuple(self._spotter.update(gray, seconds))
+        spots = self._spotter.update(gray, seconds)
         now, size = time.perf_counter(), (gray.shape[1], gray.shape[0])
         ms, age = 1000 * (now - began), 1000 * (now - upload.arrived)
-        return upload.describe(Result("client", upload.number, seconds, size, ms, spots, age))
+        return upload.describe(
+            Result("client", upload.number, seconds, size, ms, tuple(spots), age, spots.similar)
+        )
 
 
 def _is_finite(value: object) -> bool:

@@ -68,6 +68,16 @@ export class Feed {
     return (current && this.shot?.spots) || [];
   }
 
+  /** The pages that most of the view fits, but whose print differs. */
+  get similar() {
+    return ((this.wishes.frozen || this.source?.state === "running") && this.shot?.similar) || [];
+  }
+
+  /** Asks for a similar page to be treated as the one in view. */
+  accept({ document, page }) {
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify({ accept: { document, page } }));
+  }
+
   #connect() {
     const socket = (this.#socket = socketTo("/api/view"));
     socket.binaryType = "arraybuffer";

@@ -1,6 +1,6 @@
-// What is drawn on a stage's sheets: outlines, names, links, highlights, notes, search matches and the selection.
+// What is drawn on a stage's sheets: outlines, names, differences, links, highlights, notes, search matches and the selection.
 
-import { WHOLE, around, centre, contains, corners, subdivide } from "./geometry.js";
+import { WHOLE, around, centre, contains, corners, subdivide, toFrame } from "./geometry.js";
 import { boxesOf } from "./passages.js";
 import { wordsOfNote } from "./search.js";
 
@@ -12,6 +12,7 @@ const STYLES = {
   highlight: { fill: "#ffd60a80", blend: "multiply", stroke: "#ffd60a", width: 1 },
   note: { fill: "#ff9f0a2e", stroke: "#f08c00", width: 1.5 },
   match: { fill: "#ff2d9544", stroke: "#e6007a", width: 1.5 },
+  difference: { fill: "#ff3b3026", stroke: "#d70015", width: 2.5 },
   hover: { fill: "#12d6a52b" },
   selection: { fill: "#12d6a533", stroke: "#00967a", width: 2.5 },
   spoken: { fill: "#ffd60a80", blend: "multiply", stroke: "#17202a", width: 2 },
@@ -40,6 +41,14 @@ export function markPage(stage, { page, spot, edge, toScreen }) {
   const y = Math.min(...seen.filter((point) => Math.abs(point[0] - x) <= (right - left) / 4).map((point) => point[1]));
   const room = stage.sheets.length > 1 ? right - left : Infinity; // So that it cannot be taken for a neighbour's.
   stage.labels.add(page.title, [x, y], { ground: colourOf(spot), ink: "#04241d", centred: true, room });
+}
+
+/** Marks, in the camera's picture, where the paper differs from a page that is only similar. */
+export function markDifferences(stage, similar) {
+  for (const box of similar.differences) {
+    const pixels = subdivide(corners(box), 4).map((point) => toFrame(similar, point));
+    stage.paint(stage.trace(pixels.map((pixel) => pixel && stage.fromPixel(pixel))), STYLES.difference);
+  }
 }
 
 /** Marks a page's highlights and notes. If `labelled`, those in sight show their first words. */

@@ -26,9 +26,14 @@ function lines(feed) {
   if (source.state === "lost") return ["The camera is lost", `Check its cable or network (${source.reason}). Trying again…`];
   if (source.state === "ended") return [source.reason ? "This source has failed" : "This source has ended", source.reason];
   if (!shot) return ["Waiting for the first frame…", ""];
-  if (shot.spots.length) lastSeen = performance.now();
+  if (shot.spots.length || shot.similar.length) lastSeen = performance.now();
   if (performance.now() - lastSeen < PATIENCE_MS) return ["", ""];
   return ["No page recognised", HINTS[shot.hint] ?? "Show the camera any part of a page from the library."];
+}
+
+/** What to say of a page whose print differs. */
+export function compare({ document, page, differences: { length } }) {
+  return `This is like ${document}, page ${page}, but its print differs in ${length} ${length === 1 ? "place" : "places"}.`;
 }
 
 /** A headline and a line of advice, both empty if all is well, and whether the advice names a fault of the picture. */

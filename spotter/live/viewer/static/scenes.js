@@ -1,6 +1,6 @@
 // The scenes that the viewer and /present share.
 
-import { markNotes, markPage } from "./marks.js";
+import { markDifferences, markNotes, markPage } from "./marks.js";
 
 /** The camera with its overlay; with `picture` false, the overlay alone. */
 export function showCamera(stage, focus, { orientation, outlined, picture = true }) {
@@ -8,6 +8,7 @@ export function showCamera(stage, focus, { orientation, outlined, picture = true
   if (!shot) return stage.clear();
   stage.showCamera(shot.size, picture && shot.picture, focus.views, orientation);
   if (outlined) stage.sheets.forEach((sheet) => markPage(stage, sheet));
+  if (outlined) focus.pages.feed.similar.forEach((similar) => markDifferences(stage, similar));
   stage.sheets.forEach((sheet) => markNotes(stage, sheet, true));
 }
 

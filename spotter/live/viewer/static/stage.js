@@ -98,6 +98,7 @@ export class Stage {
     const fromPixel = through(pixels), toPixel = through(pixels.inverse());
     this.context.clip(this.trace(corners(this.bounds)));
     if (picture) this.#picture(picture, frame.scale(width, height));
+    this.fromPixel = fromPixel;
     this.sheets = views.map(({ page, spot }) => ({
       page,
       spot,

@@ -7,7 +7,7 @@ import { centre, isInView } from "./geometry.js";
 import { Guide, NO_PAGE, framing } from "./guide.js";
 import { bindKeys } from "./keys.js";
 import { mark, markOutlines } from "./marks.js";
-import { describe } from "./messages.js";
+import { compare, describe } from "./messages.js";
 import { Notes } from "./notes.js";
 import { Orientation } from "./orientation.js";
 import { Pages } from "./pages.js";
@@ -107,6 +107,10 @@ function describeView() {
   $("message").classList.toggle("aiming", feed.source?.state === "running" || Boolean(feed.shot && feed.wishes.frozen));
   write("fault", video.scene === "camera" ? orientation.fault : "");
   $("offer").hidden = !$("fault").textContent;
+  const [similar] = feed.similar;
+  write("differs", similar ? compare(similar) : "");
+  $("similar").hidden = !similar;
+  $("anyway").hidden = Boolean(feed.wishes.frozen);
   $("corners").hidden = !pointer.awaitsCorners;
   setSwitch("upright", orientation.automatic);
   const page = focus.seen, spot = page?.loaded && pages.spotOf(page);
@@ -212,6 +216,10 @@ onSwitch("freeze", (frozen) => {
 $("right").onclick = () => {
   $("video").focus({ preventScroll: true });
   $("upright").click();
+};
+$("anyway").onclick = () => {
+  $("video").focus({ preventScroll: true });
+  feed.similar.slice(0, 1).forEach((similar) => feed.accept(similar));
 };
 $("rotate").onclick = () => rotate(1);
 $("snapshot").onclick = () => saveSnapshot(video) && announce("The picture is saved.");
