@@ -190,7 +190,7 @@ class Library:
 
     def locate(self, image: Picture, settings: Settings | None = None) -> "Spots":
         """The pages in a still: a grey or BGR array, or a picture file."""
-        from spotter.recognition.search import locate
+        from spotter.recognition.stills import locate
 
         return locate(self.snapshot(), as_gray(image), settings or Settings())
 

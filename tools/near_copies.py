@@ -16,8 +16,8 @@ from spotter.evaluation.simulation.scenery import draw_hand
 from spotter.evaluation.simulation.stationery import word
 from spotter.geometry.warp import Warp
 
-KINDS = ("merge", "line", "invoice")
-"""Letters with other addresses and sums, letters that differ in one line, and invoices of one template."""
+KINDS = ("merge", "line", "invoice", "contents")
+"""Letters with other addresses and sums, or one other line; invoices of one template; and dot leaders."""
 _FONTS = ("Times-Roman", "Helvetica", "Courier")
 _LEGIBLE = 8, 7  # A word's box is at least so many pixels high, and so many sigmas of the blur.
 
@@ -33,7 +33,9 @@ def family(path: Path, kind: str, seed: int, members: Iterable[int]) -> Path:
             canvas.setFont(font, 1.7 * size)
             canvas.drawString(72, 725, _words(shared, 3).upper())
             canvas.setFont(font, size)
-            (_invoice if kind == "invoice" else _letter)(canvas, (font, size), shared, own, kind)
+            {"invoice": _invoice, "contents": _contents}.get(kind, _letter)(
+                canvas, (font, size), shared, own, kind
+            )
             canvas.showPage()
         canvas.save()
     return path
@@ -74,6 +76,14 @@ def _invoice(canvas: Canvas, face: tuple[str, float], shared: Generator, own: Ge
         canvas.drawRightString(536, y, f"{own.uniform(5, 999):.2f}")
     for y in range(240, 90, -15):
         canvas.drawString(72, y, _words(shared, 9))
+
+
+def _contents(canvas: Canvas, face: tuple[str, float], shared: Generator, own: Generator, _: str) -> None:
+    leaders = " ." * int(330 / stringWidth(" .", *face))
+    for y in np.arange(690, 80, -shared.uniform(1.25, 1.6) * face[1]):
+        canvas.drawString(72, y, word(own, 0))
+        canvas.drawString(170, y, leaders)
+        canvas.drawRightString(540, y, str(own.integers(10, 999)))
 
 
 def odd_pages(path: Path, folder: Path) -> Path:

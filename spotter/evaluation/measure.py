@@ -19,7 +19,7 @@ from spotter.evaluation.report.pictures import failure_picture
 from spotter.evaluation.scoring import Answer, Claim, Expected, Score, Trial, expectations, judge
 from spotter.geometry.warp import Warp
 from spotter.library import Library
-from spotter.recognition.search import locate, rank
+from spotter.recognition.stills import locate, rank
 from spotter.results import PageName
 from spotter.session import Spotter, warm_up
 from spotter.stills import STILLS

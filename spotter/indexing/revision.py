@@ -12,7 +12,7 @@ from spotter.core.arrays import Gray
 from spotter.documents.words import Word
 from spotter.features.default import Cells
 from spotter.features.method import MAX_TABLE_PAGES, Index, Part
-from spotter.recognition.search import locate
+from spotter.recognition.stills import locate
 from spotter.results import Spot
 from spotter.settings import Settings
 from spotter.store.catalogue import Catalogue, Document

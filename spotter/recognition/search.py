@@ -3,20 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from spotter.core.arrays import Gray
 from spotter.features.method import Matches, Query
 from spotter.features.pyramid import Pyramid
-from spotter.geometry.masks import MASK_SIDE, coverage, covered, overlap, uncovered_share
+from spotter.geometry.masks import coverage, covered, overlap, uncovered_share
 from spotter.geometry.warp import Warp
-from spotter.recognition.restoration import restorations
+from spotter.recognition.paper import printed, uncovered_paper
 from spotter.recognition.voting import VoteAccumulator
-from spotter.results import PageName, Similar, Spot, Spots, by_area, ids_from
 from spotter.settings import Settings
 from spotter.verification.disambiguation import Detection
 from spotter.verification.pages import Pages
@@ -42,47 +37,10 @@ class SearchThresholds(NamedTuple):
     video_failures: int = 3  # The same for a video's frame.
     sure_passes: int = 2  # Made for further pages in any case.
     paper_passes: int = 2  # Made after each page that is found, while paper is unexplained.
+    print_passes: int = 7  # The same in a still, while that paper has print on it.
 
 
 SEARCH = SearchThresholds()
-
-
-def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> Spots:
-    """The pages in a still."""
-    frame = Pyramid(image)
-    detections: list[Detection] = []
-    for found in _attempts(pages, frame, settings or Settings()):
-        if not all(detection.differs for detection in found):
-            detections = found
-            break
-        detections = detections or found
-    ids, spots, similar = ids_from(frame.image), [], []
-    for d in detections:
-        if d.differs and d.verification:
-            similar.append(Similar(*d.name, d.verification.changes.differences(), d.warp))
-        else:
-            spots.append(Spot(next(ids), *d.name, "found", d.confidence, d.alternatives, d.warp, frame.size))
-    return Spots(by_area(spots), similar)
-
-
-def _attempts(pages: Pages, frame: Pyramid, settings: Settings) -> Iterator[list[Detection]]:
-    """The likeliest passes over the frame and over its restorations come before the other passes of any."""
-    searches: list[Search] = []
-    for image in chain([frame], (Pyramid(restore(frame.image)) for restore in restorations(frame))):
-        search = Search(pages, image, settings)
-        found = search.run(SEARCH.first_passes)
-        searches += [] if found else [search]
-        yield found
-    for search in searches:
-        yield search.run()
-
-
-def rank(pages: Pages, image: Gray, k: int) -> list[PageName]:
-    """The `k` best-voted pages, before any confirmation."""
-    votes = VoteAccumulator()
-    for matches in islice(pages.index.search(Query(Pyramid(image))), SEARCH.ranking_passes):
-        votes.add(matches)
-    return [PageName(*name) for candidate in votes.leaders(k) if (name := pages.name(candidate.page))]
 
 
 class Search:
@@ -137,10 +95,15 @@ class Search:
             return mask is None
         if not self._detections and self._taken < SEARCH.sure_passes:
             return True
-        # Other sheets lie at the same distance, so they show in the pass that found this one, or the next.
-        return (
-            self._taken < self._fruitful + SEARCH.paper_passes
-            and _uncovered_paper(mask, self._frame) > SEARCH.room
+        since = self._taken - self._fruitful
+        if since >= (SEARCH.paper_passes if self._query.sweep is not None else SEARCH.print_passes):
+            return False
+        # Other sheets lie at the same distance, so most show in the pass that found this one, or the next.
+        paper = uncovered_paper(mask, self._frame)
+        if since < SEARCH.paper_passes and paper.mean() > SEARCH.room:
+            return True
+        return bool(
+            paper.mean() > SEARCH.room / 2 and (paper & printed(self._frame)).mean() > SEARCH.room / 5
         )
 
     def _take_pass(self) -> bool:
@@ -236,10 +199,3 @@ def _outdoes(similar: Verification, other: Verification, frame: Pyramid) -> bool
     """A page that shares only a figure is not the answer where one that shares far more differs."""
     same_place = overlap(similar.warp, other.warp, frame.size) > 0.5
     return same_place and other.fit < SEARCH.similar_lead * similar.fit
-
-
-def _uncovered_paper(mask: Gray, frame: Pyramid) -> float:
-    """The share of the frame that is not explained, yet about as bright as the pages that are."""
-    level = frame.level(max(int(np.log2(min(frame.width, frame.height) / MASK_SIDE)), 0))
-    small = cv2.resize(level, (MASK_SIDE, MASK_SIDE), interpolation=cv2.INTER_NEAREST)
-    return np.count_nonzero((small > 0.85 * cv2.mean(small, mask)[0]) & (mask == 0)) / mask.size

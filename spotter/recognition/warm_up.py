@@ -14,11 +14,9 @@ from spotter.imaging.codec import pack_ink, unpack_ink
 from spotter.recognition.voting import VoteAccumulator
 from spotter.verification.change_map import ChangeMap
 from spotter.verification.pages import Pages
-from spotter.verification.rectify import Rectifier
 from spotter.verification.reference import Reference
 from spotter.verification.registration import register
 from spotter.verification.verify import verify
-from spotter.verification.windows import Windows
 
 _SIDE = 320
 
@@ -47,5 +45,6 @@ def _confirm_blots() -> None:
     bent["in_frame"][:, 1] += 8 * np.sin(6 * bent["on_page"][:, 0])
     determinant(refit(verified.warp, bent, page.size, 0.5).homography)
     verified.view.spread(4)
-    rectifier = Rectifier.of(frame, verified.warp, 1 / page.size, 1, None)
-    Windows(page.ink.image, rectifier, 1.0).label([(0, 0)])
+    changed = _blots()
+    changed[96:160, 96:224] = changed[200:264, 96:224]
+    verified.changes.update(verified.warp, verified.view, Pyramid(changed), None, whole=False)

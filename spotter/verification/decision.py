@@ -44,7 +44,7 @@ class Presence(NamedTuple):
     correlation: float
     """Of those, on average."""
     show_through: float
-    """For a mirrored page, minus the log of its print's contrast."""
+    """For a mirrored page, the squared log of its print's contrast."""
 
 
 class Change(NamedTuple):

@@ -92,7 +92,7 @@ def verify(
         tiles=math.log1p(telling),
         share=math.log(len(there) / np.count_nonzero(found["detail"] >= DISTINCT)),
         correlation=float(there["residual_zncc"].mean()),
-        show_through=-math.log(contrast + 1e-3) if warp.mirrored else 0.0,
+        show_through=math.log(min(contrast + 0.05, 1)) ** 2 if warp.mirrored else 0.0,
     )
     verified = Verification(warp, view, found, present, presence, changes)
     if verified.is_there:

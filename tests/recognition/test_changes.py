@@ -40,7 +40,7 @@ def contains(box, x, y):
 def merged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("merged")
     library = Library(folder / "library")
-    for seed, kind in enumerate(near_copies.KINDS):
+    for seed, kind in enumerate(near_copies.KINDS[:3]):
         library.add(
             near_copies.family(folder / f"{kind}.pdf", kind, 70 + seed, range(80 if kind == "line" else 3))
         )
@@ -54,7 +54,7 @@ def member(folder, kind, number):
     return corpus.render(path, 1, 200)
 
 
-@pytest.mark.parametrize("kind", near_copies.KINDS)
+@pytest.mark.parametrize("kind", near_copies.KINDS[:3])
 def test_a_copy_with_other_entries_is_similar_and_no_spot(merged, tmp_path, kind):
     for number in range(200, 204):
         spots = merged.locate(scene(member(tmp_path, kind, number), "fullpage", number).shot(WHOLE).image)

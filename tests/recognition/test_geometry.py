@@ -112,5 +112,7 @@ def test_tiles_are_measured_and_found(seed):
         top, left = np.multiply(divmod(tile, tiles.columns), TILE)
         grey = tiles.image[top : top + TILE, left : left + TILE].astype(float)
         levelled = grey - grey.mean(axis=0) - grey.mean(axis=1, keepdims=True)
-        assert tiles.texture[tile] == pytest.approx([grey.std(), levelled.std()], rel=1e-3)
+        assert [tiles.contrast[tile], tiles.detail[tile]] == pytest.approx(
+            [grey.std(), levelled.std()], rel=1e-3
+        )
         assert row["detail"] == pytest.approx(levelled.std(), rel=1e-3)

@@ -7,7 +7,7 @@ import pytest
 
 from spotter import Library, Settings
 from spotter.evaluation.camera import VIEWS, Sheet, Viewpoint, desk, open_book, shoot
-from spotter.recognition.search import rank
+from spotter.recognition.stills import rank
 from tests import pages
 from tests.recognition.scenes import contents, names, page, scene
 

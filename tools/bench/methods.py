@@ -29,7 +29,7 @@ from spotter.features.method import Index, Part
 from spotter.geometry.warp import Warp
 from spotter.imaging.resolution import fit_ink
 from spotter.methods import METHODS, load
-from spotter.recognition.search import locate
+from spotter.recognition.stills import locate
 from spotter.settings import Settings
 from spotter.store.snapshot import Snapshot
 from tools import corpus

@@ -20,12 +20,14 @@ from numpy.random import Generator
 
 from spotter import Library
 from spotter.core.arrays import Gray
+from spotter.core.processes import closers
 from spotter.documents.page import Resolution
 from spotter.documents.pdf.rendering import read_page
 from spotter.documents.words import Word, unpack_words
 from spotter.evaluation.camera import SITUATIONS, VIEWS, Shot, View, shoot
 from spotter.features.method import Query
 from spotter.features.pyramid import Pyramid
+from spotter.recognition.search import SEARCH
 from spotter.recognition.voting import VoteAccumulator
 from spotter.verification.change_map import ChangeMap
 from spotter.verification.decision import MODEL, Change, Presence
@@ -61,7 +63,7 @@ def _written_on(page: Gray, strokes: Path, rng: Generator) -> Gray:
 
 def _set_again(page: Gray, words: list[Word], rng: Generator) -> Gray:
     """As another renderer sets it, with each word a little off."""
-    moved, spread = page.copy(), rng.uniform(1.5, 5)
+    moved, spread = page.copy(), rng.uniform(1, 4)
     for (left, top), (right, bottom) in (near_copies.boxes_of(words) * page.shape[::-1]).astype(int):
         shift = rng.normal(0, spread) + np.linspace(-1, 1, right - left + 12) * rng.normal(0, spread / 2)
         columns = np.arange(left - 6, right + 6).clip(0, page.shape[1] - 1)
@@ -72,8 +74,10 @@ def _set_again(page: Gray, words: list[Word], rng: Generator) -> Gray:
 
 def _verifications(library: Library, image: Gray) -> Iterator[tuple[tuple[str, int] | None, Verification]]:
     pages, frame, votes = library.snapshot(), Pyramid(image), VoteAccumulator()
-    for matches in islice(pages.index.search(Query(frame)), 3):
+    for matches in islice(pages.index.search(Query(frame)), 7):
         votes.add(matches)
+        if votes.leaders(1, SEARCH.strong):
+            break
     for candidate in votes.leaders(3, VERIFIER.weak):
         page = reference(pages, candidate.page)
         registered = register(candidate, page, frame, None)
@@ -101,7 +105,7 @@ def _cases(
         return
     yield "written", film(_written_on(page, strokes, rng), [*_ORDINARY, _WHOLE, _WHOLE]), True
     yield "set again", film(_set_again(page, words, rng), [*_ORDINARY, _WHOLE, _WHOLE]), True
-    if rng.random() < 0.4:
+    if rng.random() < 0.6:
         yield "back", film(page, [SITUATIONS["back"], View(back=True)]), False
         yield "mirrored", film(np.ascontiguousarray(page[:, ::-1]), _ORDINARY), True
     if changed := near_copies.with_word_changed(page, words, rng):
@@ -156,6 +160,8 @@ def gather(folder: Path, strokes: Path, seed: int, pages: int) -> None:
                 )
                 samples.append(tuple(Sample(verified.presence, windows, name == own and unaltered, case)))
         other = read.gray
+    for close in closers:
+        close()
     (folder / f"{seed}.samples").write_bytes(pickle.dumps(samples))
 
 
