@@ -20,10 +20,10 @@ def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> Spots
     frame = Pyramid(image)
     detections: list[Detection] = []
     for found in _attempts(pages, frame, settings or Settings()):
-        if not all(detection.differs for detection in found):
+        if any(not each.differs and not _contradicted(each, detections) for each in found):
             detections = found
             break
-        detections = detections or found
+        detections = detections or [each for each in found if each.differs]
     ids, spots, similar = ids_from(frame.image), [], []
     for d in detections:
         if d.differs and d.verification:
@@ -31,6 +31,12 @@ def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> Spots
         else:
             spots.append(Spot(next(ids), *d.name, "found", d.confidence, d.alternatives, d.warp, frame.size))
     return Spots(by_area(spots), similar)
+
+
+def _contradicted(detection: Detection, earlier: list[Detection]) -> bool:
+    """A restoration that shows a similar page no better has only hidden its differences."""
+    own = detection.verification
+    return any(own and each.verification and each.verification.presence_odds >= own.presence_odds for each in earlier)
 
 
 def _attempts(pages: Pages, frame: Pyramid, settings: Settings) -> Iterator[list[Detection]]:

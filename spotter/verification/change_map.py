@@ -12,14 +12,14 @@ from spotter.core.jit import kernel
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.warp import Warp
 from spotter.verification.decision import DECISION, Change, log_odds
-from spotter.verification.evidence import BLOCK, CELLS, SPAN, weigh
-from spotter.verification.network import CELL, WINDOW, Label
+from spotter.verification.evidence import AMID, BLOCK, CELLS, SPAN, weigh
+from spotter.verification.network import CELL, Label
 from spotter.verification.rectify import Rectifier
 from spotter.verification.reference import Reference
 from spotter.verification.residuals import Residuals, residuals
 from spotter.verification.skew import skews
 from spotter.verification.visibility import Visibility
-from spotter.verification.windows import Windows, other_print
+from spotter.verification.windows import Judged, Windows, other_print
 
 _FIRST_BATCH = 4  # Windows that are judged before the first decision.
 _CLEAR = -9.0  # The log-odds of a difference where there is no sign of one.
@@ -48,7 +48,8 @@ class ChangeMap:
         coarse = Rectifier.of(frame, warp, tiles.unit, view.zoom, hidden)
         found = residuals(tiles, coarse)
         rectifier = Rectifier.of(frame, warp, tiles.unit / 2, view.zoom / 2, hidden)
-        windows = Windows(self.page.ink.level(level), rectifier, found.contrast)
+        reach = DECISION.reach * (1 if warp.displacement is None else 2)
+        windows = Windows(self.page.ink.level(level), rectifier, found.contrast, reach)
         agreement, suspicion = self._suspicion(found, level)
         askew = (
             skews(found.unexplained > 4 * DECISION.suspicious, tiles.image, coarse)
@@ -57,13 +58,16 @@ class ChangeMap:
         )
         places = np.empty((DECISION.most_windows, 2), np.int64)
         corners = places[: _cover(suspicion * (1.01 - askew), places)].tolist()
-        cells = np.empty((0, WINDOW[0] // CELL, WINDOW[1] // CELL, len(Label)), np.float32)
-        displaced: list[bool] = []
-        odds = np.empty(0)
+        batches: list[Judged] = []
+        cells, odds = np.empty((0, 0, 0, len(Label)), np.float32), np.empty(0)
         while batch := corners[len(cells) : 3 * len(cells) or _FIRST_BATCH]:
-            more, moved = windows.label([(row * BLOCK[0], column * BLOCK[1]) for row, column in batch])
-            cells, displaced = np.concatenate([cells, self._excuse(more, batch, level)]), displaced + moved
-            self.evidence = weigh(cells, places[: len(corners)], displaced, found, agreement, askew)
+            batches.append(windows.label([(row * BLOCK[0], column * BLOCK[1]) for row, column in batch]))
+            self._excuse(batches[-1].cells, batch, level)
+            judged = Judged(*map(np.concatenate, zip(*batches, strict=True)))
+            cells, self.evidence = (
+                judged.cells,
+                weigh(judged, places[: len(corners)], found, agreement, askew),
+            )
             odds = log_odds(self.evidence)
             if not whole and odds.max() > DECISION.certain:
                 break
@@ -85,8 +89,7 @@ class ChangeMap:
             for each in (agrees, found.inked, found.light * agrees)
         )
         agreement = np.asarray(near / (print_ + 1), np.float32)
-        # A hand or a blank sheet hides much print at once. Only a gap amid print may be a deletion.
-        suspicion = np.maximum(found.unexplained, found.absent * (agreement > 0.6))
+        suspicion = np.maximum(found.unexplained, found.absent * (agreement > AMID))
         # What is much darker than the paper nearby is a hand or the desk, and not worth a window.
         usual = np.where(
             near > 0, light / np.maximum(near, 1), found.light.min(where=agrees, initial=9) * agrees.any()
@@ -108,7 +111,7 @@ class ChangeMap:
         largest = cv2.dilate(cells, np.ones((down, across), np.uint8), anchor=(0, 0))
         return np.asarray(largest[::down, ::across][: shape[0], : shape[1]])
 
-    def _excuse(self, cells: Singles, corners: list[tuple[int, int]], level: int) -> Singles:
+    def _excuse(self, cells: Singles, corners: list[tuple[int, int]], level: int) -> None:
         """Print that may be added counts as writing."""
         height, width = (side / CELL / 2**level for side in (self.page.ink.height, self.page.ink.width))
         tops, lefts = np.transpose(np.multiply(corners, CELLS))[:, :, None]
@@ -118,7 +121,6 @@ class ChangeMap:
         cells[..., Label.ADDED] -= allowed
         cells[..., Label.WRITTEN] += allowed
         cells[np.minimum(down, across) < DECISION.border] = np.eye(len(Label))[Label.SAME]
-        return cells
 
     def _record(
         self, found: Residuals, level: int, corners: list[tuple[int, int]], cells: Singles, odds: np.ndarray

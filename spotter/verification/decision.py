@@ -20,7 +20,7 @@ class DecisionThresholds(NamedTuple):
     suspicious: float = 0.04  # The unexplained share of a block of print from which the network is asked.
     dark: float = 0.7  # With less of the nearby paper's light than this, a block is not paper.
     most_windows: int = 24  # Judged in one look at a page.
-    reach: int = 12  # Pixels within which print that seems to differ is looked for, as at a fold.
+    reach: int = 12  # Pixels within which print that seems to differ is looked for. Twice that on bent paper.
     displaced: float = 0.6  # The correlation at which it is judged again where it was found.
     askew: float = 0.8  # Degrees at which lines of print begin to look like another sheet's.
     lined: float = 0.2  # The correlation along them that shows them to be lines.
@@ -51,7 +51,7 @@ class Change(NamedTuple):
     """What says that print differs in each of some windows. The first five are log-odds from the network."""
 
     letter: Any
-    """Of other print in the strongest cell."""
+    """Of other or missing print in the strongest cell."""
     run: Any
     """The same in a run of three cells."""
     patch: Any
@@ -59,9 +59,15 @@ class Change(NamedTuple):
     replaced: Any
     """Of print in the place of the page's own, in a run of two."""
     missing: Any
-    """Of missing print in the strongest run."""
+    """Of missing print in a run of three."""
     written: Any
     """The log of the number of cells with handwriting."""
+    residual: Any
+    """The log of how much the page's ink leaves unexplained where there is other print."""
+    unlike: Any
+    """How poorly that print correlates with the page's, even when displaced."""
+    others: Any
+    """The log of the number of other windows with other print amid the page's own."""
     amount: Any
     """The log of the number of cells with other print in a window, on average."""
     hidden: Any
@@ -81,14 +87,14 @@ class Change(NamedTuple):
 
 
 @cache
-def weights(question: str) -> dict[str, float]:
+def _weights(question: str) -> dict[str, float]:
     fitted: dict[str, float] = json.loads(MODEL.read_text())[question]
     return fitted
 
 
 def log_odds(evidence: Presence | Change) -> Any:
     """Logistic regression."""
-    fitted = weights(type(evidence).__name__)
+    fitted = _weights(type(evidence).__name__)
     return fitted["bias"] + sum(
         fitted[name] * value for name, value in zip(evidence._fields, evidence, strict=True)
     )

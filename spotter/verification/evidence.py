@@ -8,6 +8,7 @@ from spotter.verification.decision import Change
 from spotter.verification.network import CELL, WINDOW, Label
 from spotter.verification.reference import TILE
 from spotter.verification.residuals import Residuals
+from spotter.verification.windows import Judged
 
 BLOCK = TILE, 2 * TILE
 """A block of the residuals, in the map's pixels, which are half the size of theirs."""
@@ -15,23 +16,19 @@ SPAN = WINDOW[0] // BLOCK[0], WINDOW[1] // BLOCK[1]
 """Blocks in a window."""
 CELLS = BLOCK[0] // CELL, BLOCK[1] // CELL
 """Cells in a block."""
+AMID = 0.6
+"""The agreement at which a gap is amid the page's print. A hand or a blank sheet hides much print at once."""
 _SAME, _REPLACED, _ADDED, _MISSING, _WRITTEN, _HIDDEN = map(int, Label)
 
 
-def weigh(
-    cells: Singles,
-    corners: Integers,
-    displaced: list[bool],
-    found: Residuals,
-    agreement: Singles,
-    askew: Singles,
-) -> Change:
-    """`cells` are those of the first `corners`. The rest may yet prove to be false alarms."""
-    sums = np.zeros((13, len(cells)))
+def weigh(judged: Judged, corners: Integers, found: Residuals, agreement: Singles, askew: Singles) -> Change:
+    """The windows `judged` are those of the first `corners`. The rest may yet prove to be false alarms."""
+    cells, suspected = judged.cells, np.count_nonzero(judged.suspected)
+    sums = np.zeros((14, len(cells)))
     _sum_up(cells, corners, found.unexplained, agreement, askew, sums)
-    letter, run, patch, replaced, missing, written, hidden, changed, same, lying, printed, around, turned = (
-        sums
-    )
+    letter, run, patch, replaced, missing, written, hidden, changed, same = sums[:9]
+    lying, printed, around, turned, residual = sums[9:]
+    doubts = (1 - turned) * around / (1 + np.exp(-letter))
     return Change(
         letter=letter,
         run=run,
@@ -39,13 +36,16 @@ def weigh(
         replaced=replaced,
         missing=np.maximum(missing, 0) * around,
         written=written,
+        residual=np.log(residual + 0.02),
+        unlike=judged.unlike,
+        others=np.log1p(doubts.sum() - doubts),
         amount=np.log1p(changed @ (1 - turned) / len(cells)),
         hidden=hidden,
         foreign=lying.sum() / (lying.sum() + printed.sum() + 4),
         askew=turned,
         agreement=around,
         false_alarms=np.log1p(len(corners) - len(cells) + np.count_nonzero(same > 0.5)),
-        displaced=sum(displaced) / (len(displaced) + 1),
+        displaced=np.count_nonzero(judged.suspected & (letter < 0)) / (suspected + 1),
         misfit=np.log(found.misfit + 0.01),
     )
 
@@ -77,12 +77,14 @@ def _sum_up(
             for x in range(columns):
                 cell, column = cells[n, y, x], min(corners[n, 1] + x // CELLS[1], askew.shape[1] - 1)
                 replaced[y, x], missing[y, x] = cell[_REPLACED], cell[_MISSING]
-                other[y, x], weight = cell[_REPLACED] + cell[_ADDED], min(max(unexplained[row, column], 0), 1)
+                other[y, x] = cell[_REPLACED] + cell[_ADDED] + cell[_MISSING] * (agreement[row, column] > AMID)
+                weight = min(max(unexplained[row, column], 0), 1)
                 out[5] += cell[_WRITTEN]
                 out[6] += cell[_HIDDEN] / (rows * columns)
                 out[7] += other[y, x] > 0.7
                 out[9] += weight * cell[_HIDDEN]
                 out[10] += weight * other[y, x]
+                out[13] = max(out[13], weight * other[y, x])
                 out[11] += agreement[row, column] / (rows * columns)
                 out[12], least_same = max(out[12], askew[row, column]), min(least_same, cell[_SAME])
         out[0], out[1], out[2] = _strongest(other, 1, 1), _strongest(other, 1, 3), _strongest(other, 2, 4)

@@ -48,11 +48,8 @@ class Verifier:
             registered = register(place, page, self.frame, self.hidden)
             changes = ChangeMap(page, self.pages.is_template(candidate.page))
             verified = verify(changes, *registered, self.frame, self.hidden) if registered else None
-            if (
-                verified
-                and verified.is_there
-                and (not best or (verified.passes, verified.fit) > (best.passes, best.fit))
-            ):
+            # By fit alone, or a worse warp that blurs a difference would have a second chance to pass.
+            if verified and verified.is_there and (not best or verified.fit > best.fit):
                 best = verified
             if best and best.fit >= VERIFIER.perfect:
                 break

@@ -38,6 +38,7 @@ from spotter.verification.verify import Verification, verify
 from tools import corpus, near_copies
 from tools.training.windows import SHAPE, handwriting
 
+_AGAINST = ("show_through", "written", "hidden", "foreign", "askew", "false_alarms", "displaced", "misfit")
 _DPI = 250
 _ORDINARY = list(VIEWS.values())
 _AMISS = [view for name, view in SITUATIONS.items() if name not in ("dark", "back")]
@@ -112,6 +113,15 @@ def _cases(
         shot = film(changed[0], [_WHOLE, _WHOLE, VIEWS["handheld"], SITUATIONS["folded"]])
         if near_copies.legible(shot, near_copies.boxes_of([changed[1]]))[0]:
             yield "word", shot, False
+    if words and rng.random() < 0.5:
+        first, erased = rng.integers(len(words)), page.copy()
+        gone = near_copies.boxes_of(
+            [each for each in words[first : first + rng.integers(1, 12)] if len(each.text) > 2]
+        )
+        for (left, top), (right, bottom) in (gone * page.shape[::-1]).astype(int):
+            erased[top:bottom, left : right + 1] = 255
+        if near_copies.legible(shot := film(erased, [_WHOLE, VIEWS["handheld"]]), gone).sum() > 1:
+            yield "deleted", shot, False
     # Pages that share a figure or a passage, and nothing else.
     row, mixed = (
         int(len(page) * rng.uniform(0.2, 0.5)),
@@ -176,19 +186,22 @@ def fit(folder: Path) -> None:
     ).double()
     for rows, each in zip(windows, samples, strict=True):
         rows[: len(each.windows)] = torch.from_numpy(np.insert(each.windows, 0, 1, axis=1))
-    there, differs = (
-        torch.zeros(x.shape[-1], dtype=torch.float64, requires_grad=True) for x in (presence, windows)
-    )
-    differs.data[2] = 1
-    optimiser = torch.optim.LBFGS([there, differs], max_iter=400, line_search_fn="strong_wolfe")
+    # A weight keeps the sign that its meaning gives it, which holds on real paper where a fitted one may not.
+    signs = [torch.tensor([-1 if name in _AGAINST else 1 for name in kind._fields]) for kind in (Presence, Change)]
+    roots = [torch.full((1 + len(each),), 0.4, dtype=torch.float64, requires_grad=True) for each in signs]
+    optimiser = torch.optim.LBFGS(roots, max_iter=400, line_search_fn="strong_wolfe")
+
+    def weights() -> list[torch.Tensor]:
+        return [torch.cat([5 * root[:1] - 4, sign * root[1:] ** 2]) for root, sign in zip(roots, signs, strict=True)]
 
     def confidence() -> torch.Tensor:
+        there, differs = weights()
         odds = torch.where(windows[..., 0] > 0, windows @ differs, -9).amax(dim=1).clamp(min=-9)
         return torch.sigmoid(presence @ there) * torch.sigmoid(-odds)
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        sure = confidence()
+        sure, (there, differs) = confidence(), weights()
         total = -torch.log(torch.where(right, sure, 1 - sure) + 1e-5).sum()
         total += 0.05 * (there[1:] ** 2).sum() + 0.3 * (differs[1:] ** 2).sum()
         total.backward()
@@ -196,8 +209,8 @@ def fit(folder: Path) -> None:
 
     optimiser.step(loss)
     fitted = {
-        kind.__name__: dict(zip(("bias", *kind._fields), np.round(weights.tolist(), 3).tolist(), strict=True))
-        for kind, weights in ((Presence, there), (Change, differs))
+        kind.__name__: dict(zip(("bias", *kind._fields), np.round(each.tolist(), 3).tolist(), strict=True))
+        for kind, each in zip((Presence, Change), weights(), strict=True)
     }
     MODEL.write_text(json.dumps(fitted, indent=1) + "\n")
     named, cases = (confidence() >= 0.5).numpy(), [(each.case, each.right) for each in samples]
