@@ -36,7 +36,9 @@ def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> Spots
 def _contradicted(detection: Detection, earlier: list[Detection]) -> bool:
     """A restoration that shows a similar page no better has only hidden its differences."""
     own = detection.verification
-    return any(own and each.verification and each.verification.presence_odds >= own.presence_odds for each in earlier)
+    return any(
+        own and each.verification and each.verification.presence_odds >= own.presence_odds for each in earlier
+    )
 
 
 def _attempts(pages: Pages, frame: Pyramid, settings: Settings) -> Iterator[list[Detection]]:

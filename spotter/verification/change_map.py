@@ -48,8 +48,9 @@ class ChangeMap:
         coarse = Rectifier.of(frame, warp, tiles.unit, view.zoom, hidden)
         found = residuals(tiles, coarse)
         rectifier = Rectifier.of(frame, warp, tiles.unit / 2, view.zoom / 2, hidden)
-        reach = DECISION.reach * (1 if warp.displacement is None else 2)
-        windows = Windows(self.page.ink.level(level), rectifier, found.contrast, reach)
+        windows = Windows(
+            self.page.ink.level(level), rectifier, found.contrast, warp.displacement is not None
+        )
         agreement, suspicion = self._suspicion(found, level)
         askew = (
             skews(found.unexplained > 4 * DECISION.suspicious, tiles.image, coarse)

@@ -8,6 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from spotter.core.arrays import Doubles
+
 MODEL = Path(__file__).with_name("decision.json")
 
 
@@ -87,17 +91,19 @@ class Change(NamedTuple):
 
 
 @cache
-def _weights(question: str) -> dict[str, float]:
-    fitted: dict[str, float] = json.loads(MODEL.read_text())[question]
-    return fitted
+def _weights(question: str, names: tuple[str, ...]) -> tuple[Doubles, Doubles]:
+    fitted = json.loads(MODEL.read_text())[question]
+    return np.array([fitted[name] for name in ("bias", *names)]), np.array(fitted["output"])
 
 
 def log_odds(evidence: Presence | Change) -> Any:
-    """Logistic regression."""
-    fitted = _weights(type(evidence).__name__)
-    return fitted["bias"] + sum(
-        fitted[name] * value for name, value in zip(evidence._fields, evidence, strict=True)
-    )
+    """Logistic regression on the evidence, and on a few saturating sums of it."""
+    weights, output = _weights(type(evidence).__name__, evidence._fields)
+    values = np.ones((len(weights), *np.shape(evidence[0])))
+    for row, value in enumerate(evidence, 1):
+        values[row] = value
+    sums = weights.T @ values
+    return sums[0] + output @ np.tanh(sums[1:])
 
 
 def probability(odds: float) -> float:

@@ -77,7 +77,9 @@ def _sum_up(
             for x in range(columns):
                 cell, column = cells[n, y, x], min(corners[n, 1] + x // CELLS[1], askew.shape[1] - 1)
                 replaced[y, x], missing[y, x] = cell[_REPLACED], cell[_MISSING]
-                other[y, x] = cell[_REPLACED] + cell[_ADDED] + cell[_MISSING] * (agreement[row, column] > AMID)
+                other[y, x] = (
+                    cell[_REPLACED] + cell[_ADDED] + cell[_MISSING] * (agreement[row, column] > AMID)
+                )
                 weight = min(max(unexplained[row, column], 0), 1)
                 out[5] += cell[_WRITTEN]
                 out[6] += cell[_HIDDEN] / (rows * columns)

@@ -10,9 +10,12 @@ from spotter.core.arrays import Doubles, Flags, Gray, Singles
 from spotter.verification.decision import DECISION
 from spotter.verification.network import CELL, WINDOW, Label, classify, prepare
 from spotter.verification.rectify import Rectifier
-from spotter.verification.reference import INKED, TILE
+from spotter.verification.reference import INKED
 
 _PATCH = 24, 48  # Pixels that are looked for nearby: about a word.
+_WIDTHS = 48, 44, 40, 36, 53  # That they may have in the frame, as paper turns away towards a spine.
+_ALIGNED = 0.85  # The correlation after which no other width is tried.
+_MARGIN = 48  # Pixels around a window that such a search may reach.
 _CHANCES = 3  # Places in a window that are looked for.
 _UPRIGHTS = 0.16  # The mean step between neighbouring inputs, across a cell of sparse text.
 _DOUBT = 0.5  # The probability of other print from which they are.
@@ -46,63 +49,84 @@ class Windows:
     ink: Gray
     rectifier: Rectifier
     contrast: float
-    reach: int
+    bent: bool
 
     def label(self, corners: list[tuple[int, int]]) -> Judged:
         """Judge the windows with these top left corners, and again where print may only be displaced."""
-        cells = self._classify([(top, left, 0, 0) for top, left in corners])
+        cells = self._classify(corners, [self.rectifier.cut(left, top, *WINDOW) for top, left in corners])
         suspected = other_print(cells).max(axis=(1, 2)) > _DOUBT
         waiting, tried = np.flatnonzero(suspected).tolist(), np.zeros(cells.shape[:3], bool)
         unlike = np.zeros(len(cells))
         for _ in range(_CHANCES):
-            shifts = {}
+            moved = {}
             for n in waiting:
                 doubt = cv2.blur(other_print(cells[n]) * ~tried[n], (3, 1))
                 row, column = divmod(int(doubt.argmax()), doubt.shape[1])
                 tried[n, max(row - 1, 0) : row + 2, max(column - 2, 0) : column + 3] = True
                 if doubt[row, column] > _DOUBT / 2:
-                    correlation, shift = self._shift(*corners[n], row, column)
+                    correlation, seen = self._realigned(*corners[n], row, column)
                     unlike[n] = max(unlike[n], 1 - correlation)
-                    if correlation > DECISION.displaced and any(shift):
-                        shifts[n] = shift
-            if not (waiting := list(shifts)):
+                    if seen is not None:
+                        moved[n] = seen
+            if not (waiting := list(moved)):
                 break
-            same = self._classify([(*corners[n], *shifts[n]) for n in waiting])[..., Label.SAME, None]
-            cells[waiting] *= 1 - same
-            cells[waiting, ..., Label.SAME] += same[..., 0]
+            before, again = (
+                cells[waiting],
+                self._classify([corners[n] for n in waiting], list(moved.values())),
+            )
+            cells[waiting] = np.where((again > before)[..., Label.SAME, None], again, before)
         return Judged(cells, suspected, unlike)
 
-    def _classify(self, places: list[tuple[int, int, int, int]]) -> Singles:
-        inputs = np.empty((len(places), *WINDOW, 2), np.float32)
-        for out, (top, left, down, across) in zip(inputs, places, strict=True):
-            seen = self.rectifier.cut(left + across, top + down, *WINDOW)
-            prepare(cut(self.ink, top, left, *WINDOW), seen, self.contrast, out)
+    def _classify(self, corners: list[tuple[int, int]], seen: list[Singles]) -> Singles:
+        inputs = np.empty((len(corners), *WINDOW, 2), np.float32)
+        for out, (top, left), frame in zip(inputs, corners, seen, strict=True):
+            prepare(cut(self.ink, top, left, *WINDOW), frame, self.contrast, out)
         cells = classify(inputs)
         # A faint rule that the printer dropped, or a pen stroke on the stored page, has no uprights.
         uprights = np.abs(inputs[:, :, 1::2, 0] - inputs[:, :, ::2, 0]).reshape(-1, WINDOW[1] // 2)
-        uprights = cv2.resize(uprights, (cells.shape[2], len(cells) * cells.shape[1]), interpolation=cv2.INTER_AREA)
+        uprights = cv2.resize(
+            uprights, (cells.shape[2], len(cells) * cells.shape[1]), interpolation=cv2.INTER_AREA
+        )
         excused = cells[..., Label.MISSING] * (1 - uprights.reshape(cells.shape[:3]) / _UPRIGHTS).clip(0)
         cells[..., Label.MISSING] -= excused
         cells[..., Label.WRITTEN] += excused
         return cells
 
-    def _shift(self, top: int, left: int, row: int, column: int) -> tuple[float, tuple[int, int]]:
-        """How well the frame has the print around a cell nearby, and how far from where the page has it."""
-        top, left = top + CELL * row + (CELL - _PATCH[0]) // 2, left + CELL * column + (CELL - _PATCH[1]) // 2
-        reach = self.reach
+    def _realigned(self, top: int, left: int, row: int, column: int) -> tuple[float, Singles | None]:
+        """How well the frame has the print around a cell nearby, and if so, the window aligned there."""
+        reach = DECISION.reach * (1 + self.bent)
+        y, x = CELL * row + (CELL - _PATCH[0]) // 2, CELL * column + (CELL - _PATCH[1]) // 2
         size = _PATCH[0] + 2 * reach, _PATCH[1] + 2 * reach
-        ink = cut(self.ink, top - reach, left - reach, *size)
-        seen = self.rectifier.cut(left - reach, top - reach, *(-(-side // TILE) * TILE for side in size))[
-            : size[0], : size[1]
-        ]
+        ink = cut(self.ink, top + y - reach, left + x - reach, *size)
+        around = self.rectifier.cut(
+            left - _MARGIN, top - _MARGIN, WINDOW[0] + 2 * _MARGIN, WINDOW[1] + 2 * _MARGIN
+        )
+        seen = around[y - reach + _MARGIN :, x - reach + _MARGIN :][: size[0], : size[1]]
         if (outside := seen < 0).any():
-            seen = np.where(outside, seen.mean(where=~outside) if not outside.all() else 0, seen).astype(
-                np.float32
-            )
-        seen = seen - cv2.blur(seen, (13, 13))
+            seen = np.where(outside, np.float32(0 if outside.all() else seen.mean(where=~outside)), seen)
         inner = np.s_[reach:-reach, reach:-reach]
-        # Where the page is blank, it is the frame's print that is looked for.
-        way, ink = 1 if ink[inner].std() > 3 * INKED else -1, ink - cv2.blur(ink, (13, 13))
-        wide, sought = (seen, ink[inner]) if way > 0 else (ink, seen[inner])
-        _, best, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(wide, sought, cv2.TM_CCOEFF_NORMED))
-        return best, (way * (y - reach), way * (x - reach))
+        is_blank = ink[inner].std() < 3 * INKED  # Then it is the frame's print that is looked for.
+        ink, seen = (each - cv2.blur(each, (13, 13)) for each in (ink, seen))
+        wide, sought = (ink, seen[inner]) if is_blank else (seen, ink[inner])
+        best, (dx, dy), stretch = -1.0, (0.0, 0.0), 1.0
+        for width in _WIDTHS:
+            scores = cv2.matchTemplate(wide, cv2.resize(sought, (width, _PATCH[0])), cv2.TM_CCOEFF_NORMED)
+            _, score, _, at = cv2.minMaxLoc(scores)
+            if score > best:
+                best, dx, dy, stretch = (
+                    score,
+                    at[0] - reach + (width - _PATCH[1]) / 2,
+                    at[1] - reach,
+                    width / _PATCH[1],
+                )
+            if best > _ALIGNED:
+                break
+        if best < DECISION.displaced or (dx, dy, stretch) == (0, 0, 1):
+            return best, None
+        middle = x + (_PATCH[1] - 1) / 2
+        matrix = np.array([[stretch, 0, middle * (1 - stretch) + dx], [0, 1, dy]])
+        matrix = np.asarray(cv2.invertAffineTransform(matrix)) if is_blank else matrix
+        matrix[:, 2] += _MARGIN
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        around[around < 0] = -1e5  # So that it stays negative wherever it is blended in.
+        return best, np.asarray(cv2.warpAffine(around, matrix, WINDOW[::-1], flags=flags, borderValue=(-1,)))
