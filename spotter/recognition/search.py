@@ -13,6 +13,7 @@ from spotter.geometry.warp import Warp
 from spotter.recognition.paper import printed, uncovered_paper
 from spotter.recognition.voting import VoteAccumulator
 from spotter.settings import Settings
+from spotter.verification.decision import DECISION
 from spotter.verification.disambiguation import Detection
 from spotter.verification.pages import Pages
 from spotter.verification.registration import Candidate
@@ -67,6 +68,8 @@ class Search:
         self._similar: tuple[int, Verification] | None = None
         self._passes: Iterator[Matches] = iter(pages.index.search(self._query))
         self._taken = self._fruitful = 0
+        self._refuted = 0.0
+        """The best fit of a page that was there in part, and differed."""
 
     def run(self, pause: float = math.inf) -> list[Detection]:
         """A search that has found nothing after `pause` passes returns, and may be run again."""
@@ -126,6 +129,7 @@ class Search:
             self._query.explained = coverage(self._known, self._frame.size)
             if self._has_room():
                 self._discard_explained()
+                self._refuted = 0.0
                 self._votes.failed.clear()  # The other print on a page may have been this sheet, lying on it.
 
     def _find(self, least: float, reserve: int) -> Detection | None:
@@ -143,15 +147,20 @@ class Search:
                 unsure = candidate.score < SEARCH.ample or first.confidence < SEARCH.sure or len(rivals) > 2
                 if unsure and self._take_pass():
                     rivals = self._votes.leaders(SEARCH.most_rivals + 1, floor)
-                if first.passes and not self._outdone(first):
-                    return verifier.choose(candidate.page, first, rivals, self._suspects)
+                named = first.passes and not self._outdone(first)
+                if named and (detection := verifier.choose(candidate.page, first, rivals, self._suspects)):
+                    return detection
                 if first.is_similar and (detection := self._beside(verifier, candidate.page, first, rivals)):
                     return detection
+            self._refuted = max(self._refuted, first.fit if first and not first.passes else 0)
             self._votes.failed[candidate.page] = candidate.score
             self._allowance -= 1
         return None
 
     def _outdone(self, verified: Verification) -> bool:
+        # Of many pages that share a part of the view and differ in the rest, one would pass by chance.
+        if verified.fit < min(DECISION.similar, SEARCH.retry * self._refuted):
+            return True
         return self._similar is not None and _outdoes(self._similar[1], verified, self._frame)
 
     def _beside(
@@ -160,12 +169,14 @@ class Search:
         """The page in view may be a near copy of one that differs. Failing that, the most similar is kept."""
         others = [rival for rival in rivals if rival.page != page]
         for rival in others[: SEARCH.near_copies]:
+            verified = verifier.verify(rival)
             if (
-                (verified := verifier.verify(rival))
+                verified
                 and verified.passes
                 and not _outdoes(similar, verified, self._frame)
+                and (detection := verifier.choose(rival.page, verified, rivals, self._suspects))
             ):
-                return verifier.choose(rival.page, verified, others, self._suspects)
+                return detection
             if verified and verified.is_similar and verified.fit > similar.fit:
                 page, similar = rival.page, verified
         if len(others) > SEARCH.near_copies:

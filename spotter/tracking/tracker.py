@@ -65,7 +65,11 @@ class Tracker:
     @property
     def refuted(self) -> bool:
         """Whether the print has turned out to differ, or for a similar page to be the same."""
-        return self.changes.odds < 0 if self._differs else self.changes.odds > DECISION.certain
+        return (
+            probability(-self.changes.odds) > DECISION.named
+            if self._differs
+            else self.changes.odds > DECISION.certain
+        )
 
     def follow(self, frame: Pyramid, time: float, hidden: Gray | None, *, doubt: bool = False) -> bool:
         """Whether the page is still there. With `doubt` it must be confirmed afresh."""

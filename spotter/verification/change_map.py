@@ -7,12 +7,12 @@ a video each part of the page is judged once, and again when it changes.
 import cv2
 import numpy as np
 
-from spotter.core.arrays import Box, Gray, Integers, Singles
+from spotter.core.arrays import Box, Flags, Gray, Integers, Singles
 from spotter.core.jit import kernel
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.warp import Warp
 from spotter.verification.decision import DECISION, Change, log_odds
-from spotter.verification.evidence import AMID, BLOCK, CELLS, SPAN, weigh
+from spotter.verification.evidence import BLOCK, CELLS, SPAN, weigh
 from spotter.verification.network import CELL, Label
 from spotter.verification.rectify import Rectifier
 from spotter.verification.reference import Reference
@@ -51,7 +51,7 @@ class ChangeMap:
         windows = Windows(
             self.page.ink.level(level), rectifier, found.contrast, warp.displacement is not None
         )
-        agreement, suspicion = self._suspicion(found, level)
+        agreement, amid, suspicion = self._suspicion(found, level)
         askew = (
             skews(found.unexplained > 4 * DECISION.suspicious, tiles.image, coarse)
             if suspicion.any()
@@ -67,7 +67,7 @@ class ChangeMap:
             judged = Judged(*map(np.concatenate, zip(*batches, strict=True)))
             cells, self.evidence = (
                 judged.cells,
-                weigh(judged, places[: len(corners)], found, agreement, askew),
+                weigh(judged, places[: len(corners)], found, agreement, amid, askew, not windows.bent),
             )
             odds = log_odds(self.evidence)
             if not whole and odds.max() > DECISION.certain:
@@ -82,15 +82,19 @@ class ChangeMap:
             self._odds.fill(_CLEAR)
             self.update(warp, view, frame, hidden, whole=True)
 
-    def _suspicion(self, found: Residuals, level: int) -> tuple[Singles, Singles]:
-        """The share of the print around each block that is explained, and how much each needs judging."""
+    def _suspicion(self, found: Residuals, level: int) -> tuple[Singles, Flags, Singles]:
+        """For each block: the share of the print around it that is explained, whether a gap there may be a
+        deletion, and how much it needs judging."""
         agrees = found.inked & (np.maximum(found.unexplained, found.absent) < 4 * DECISION.suspicious)
         near, print_, light = (
             cv2.boxFilter(each.astype(np.float32), -1, (7, 13), normalize=False)
             for each in (agrees, found.inked, found.light * agrees)
         )
         agreement = np.asarray(near / (print_ + 1), np.float32)
-        suspicion = np.maximum(found.unexplained, found.absent * (agreement > AMID))
+        # A hand or a blank sheet hides much print at once. Only a small gap amid print may be a deletion.
+        gone = np.count_nonzero(found.inked & (found.absent > DECISION.suspicious))
+        amid = agreement > (0.6 if gone < 0.1 * np.count_nonzero(found.inked) else 0.85)
+        suspicion = np.maximum(found.unexplained, found.absent * amid)
         # What is much darker than the paper nearby is a hand or the desk, and not worth a window.
         usual = np.where(
             near > 0, light / np.maximum(near, 1), found.light.min(where=agrees, initial=9) * agrees.any()
@@ -103,8 +107,10 @@ class ChangeMap:
             suspicion = np.where(doubted, 10 * suspicion, suspicion * (suspicion > 2 * self._judged[level]))
         # What differs amid the page's own print is the surest sign, and far from it the warp is a guess.
         crowded = cv2.blur((suspicion > 0).astype(np.float32), (3, 7))
-        return agreement, np.asarray(
-            np.minimum(suspicion, 0.3) * (0.1 + agreement) * (1.1 - crowded), np.float32
+        return (
+            agreement,
+            amid,
+            np.asarray(np.minimum(suspicion, 0.3) * (0.1 + agreement) * (1.1 - crowded), np.float32),
         )
 
     def _in_blocks(self, cells: Singles, level: int, shape: tuple[int, ...]) -> Singles:

@@ -8,25 +8,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from spotter.core.arrays import Doubles
-
 MODEL = Path(__file__).with_name("decision.json")
 
 
 class DecisionThresholds(NamedTuple):
-    named: float = 0.5  # The least confidence at which a page is named.
+    named: float = 0.6  # The least confidence at which a page is named: a wrong one is worse than none.
+    fewest_tiles: int = 10  # That must be present and not repeat, however well they fit.
     similar: float = 0.5  # The share of its tiles in view that a page which differs must have, to be listed.
     least_clarity: float = 0.7  # The correlation that the best tiles of a wrong page stay below by chance.
     present: float = 0.72  # A tile is present at this share of the correlation of the frame's best tiles.
-    repeated: float = 0.85  # It says nothing if it reaches this share of its own a tile's width away.
+    repeated: float = 0.75  # It says nothing if it reaches this share of its own a tile's width away.
     suspicious: float = 0.04  # The unexplained share of a block of print from which the network is asked.
     dark: float = 0.7  # With less of the nearby paper's light than this, a block is not paper.
     most_windows: int = 24  # Judged in one look at a page.
     reach: int = 12  # Pixels within which print that seems to differ is looked for. Twice that on bent paper.
     displaced: float = 0.6  # The correlation at which it is judged again where it was found.
-    askew: float = 0.8  # Degrees at which lines of print begin to look like another sheet's.
+    askew: float = 0.8  # Degrees from which lines of print look like another sheet's.
     lined: float = 0.2  # The correlation along them that shows them to be lines.
     margin: float = 0.06  # The share of a page's height in which a printer may add a header or a footer.
     border: float = (
@@ -43,6 +40,8 @@ class Presence(NamedTuple):
 
     tiles: float
     """The log of the number of its tiles that are present, and do not repeat."""
+    scarcity: float
+    """It falls with that number, and weighs heavily when there are only a few."""
     share: float
     """The log of the share of its distinct tiles in view that are present."""
     correlation: float
@@ -52,36 +51,22 @@ class Presence(NamedTuple):
 
 
 class Change(NamedTuple):
-    """What says that print differs in each of some windows. The first five are log-odds from the network."""
+    """What says that print differs in each of some windows. The first three are log-odds from the network."""
 
     letter: Any
     """Of other or missing print in the strongest cell."""
-    run: Any
-    """The same in a run of three cells."""
-    patch: Any
-    """The same in a patch of two lines by four."""
     replaced: Any
     """Of print in the place of the page's own, in a run of two."""
     missing: Any
     """Of missing print in a run of three."""
     written: Any
     """The log of the number of cells with handwriting."""
-    residual: Any
-    """The log of how much the page's ink leaves unexplained where there is other print."""
-    unlike: Any
-    """How poorly that print correlates with the page's, even when displaced."""
-    others: Any
-    """The log of the number of other windows with other print amid the page's own."""
     amount: Any
     """The log of the number of cells with other print in a window, on average."""
     hidden: Any
     """The share of the window that something lies on."""
-    foreign: Any
-    """The share of the page's unexplained print that lies on something else, such as a sheet."""
     askew: Any
-    """How far the print around the window runs askew to the page's, from 0 to 1."""
-    agreement: Any
-    """The share of the print around the window that is explained."""
+    """How far the print around the window runs askew to the page's, on paper that is flat."""
     false_alarms: Any
     """The log of the number of windows that were suspicious but the same, as on crumpled paper."""
     displaced: Any
@@ -91,19 +76,17 @@ class Change(NamedTuple):
 
 
 @cache
-def _weights(question: str, names: tuple[str, ...]) -> tuple[Doubles, Doubles]:
-    fitted = json.loads(MODEL.read_text())[question]
-    return np.array([fitted[name] for name in ("bias", *names)]), np.array(fitted["output"])
+def _weights(question: str) -> dict[str, float]:
+    fitted: dict[str, float] = json.loads(MODEL.read_text())[question]
+    return fitted
 
 
 def log_odds(evidence: Presence | Change) -> Any:
-    """Logistic regression on the evidence, and on a few saturating sums of it."""
-    weights, output = _weights(type(evidence).__name__, evidence._fields)
-    values = np.ones((len(weights), *np.shape(evidence[0])))
-    for row, value in enumerate(evidence, 1):
-        values[row] = value
-    sums = weights.T @ values
-    return sums[0] + output @ np.tanh(sums[1:])
+    """Logistic regression."""
+    fitted = _weights(type(evidence).__name__)
+    return fitted["bias"] + sum(
+        fitted[name] * value for name, value in zip(evidence._fields, evidence, strict=True)
+    )
 
 
 def probability(odds: float) -> float:

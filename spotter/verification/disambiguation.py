@@ -51,7 +51,8 @@ class Detection:
         return tuple(sorted(name for name in [*self.pages, *tied] if name != self.name))
 
 
-def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray | None) -> Detection:
+def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray | None) -> Detection | None:
+    """None if the frame is more like a page that did not pass than like any that did."""
     waiting = sorted(hypotheses, key=lambda hypothesis: (not hypothesis.verification.passes, hypothesis.name))
     best, compared = waiting[0], {}
 
@@ -67,6 +68,8 @@ def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray 
     for other in waiting[1:]:
         if other.verification.passes and compare(other)[1] < -DIFFERENCE.leaning:
             best = other
+    if any(not other.verification.passes and compare(other)[1] < -DIFFERENCE.decisive for other in waiting):
+        return None
     rivals = [
         Rival(
             other.pages,

@@ -12,6 +12,7 @@ from spotter.verification.reference import TILE
 
 _ROWS = TILE // 2  # Pixels down a block.
 _FEWEST_BLOCKS = 20  # About two lines of a receipt.
+_STRIP = 3  # Columns of blocks.
 _MOST_REGIONS = 3
 _SLOPES = np.tan(np.radians(np.arange(-16, 16.1, 0.25)))
 _GAPS = 1, 2, 4, 7  # Columns of blocks between the profiles that are compared.
@@ -31,12 +32,18 @@ def skews(unexplained: Flags, ink: Gray, rectifier: Rectifier) -> Singles:
         left, top, columns, rows = boxes[region, :4].tolist()
         inside = (regions == region) & unexplained
         seen = rectifier.cut(left * TILE, top * _ROWS, -(-rows // 2) * TILE, columns * TILE)[: rows * _ROWS]
-        if (slope := _slope(seen, inside[top : top + rows, left : left + columns])) is not None:
+        around = cv2.dilate(inside.view(np.uint8), np.ones((7, 3), np.uint8)) > 0
+        at_side, at_end = (
+            left <= 0 or left + columns >= inside.shape[1] - 1,
+            top <= 1 or top + rows >= len(inside) - 2,
+        )
+        if (at_side and columns <= _STRIP) or (at_end and rows <= 2 * _STRIP and columns > _STRIP):
+            result[around] = 1  # Too narrow to measure, but a page's own print does not run off its edge.
+        elif (slope := _slope(seen, inside[top : top + rows, left : left + columns])) is not None:
             own = (
                 (_slope(ink.astype(np.float32), None) or 0.0) if own is None else own
             )  # A scan may be askew.
-            around = cv2.dilate(inside.view(np.uint8), np.ones((7, 3), np.uint8)) > 0
-            result[around] = np.clip(math.degrees(abs(slope - own)) / DECISION.askew - 0.5, 0, 1)
+            result[around] = np.clip(math.degrees(abs(slope - own)) / DECISION.askew * 2 - 1, 0, 1)
     return result
 
 

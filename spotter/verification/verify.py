@@ -46,7 +46,8 @@ class Verification:
 
     @property
     def is_there(self) -> bool:
-        return probability(self.presence_odds) >= DECISION.named
+        enough = self.presence.tiles >= math.log1p(DECISION.fewest_tiles)
+        return enough and probability(self.presence_odds) >= DECISION.named
 
     @property
     def confidence(self) -> float:
@@ -54,12 +55,16 @@ class Verification:
 
     @property
     def passes(self) -> bool:
-        return self.confidence >= DECISION.named
+        return self.is_there and self.confidence >= DECISION.named
+
+    @property
+    def differs(self) -> bool:
+        return probability(-self.changes.odds) < DECISION.named
 
     @property
     def is_similar(self) -> bool:
         """Most of the view fits the page, but its print differs."""
-        return self.is_there and self.changes.odds > 0 and self.fit >= DECISION.similar
+        return self.is_there and self.differs and self.fit >= DECISION.similar
 
 
 def clarity(found: Records) -> float:
@@ -90,6 +95,7 @@ def verify(
     contrast = np.median(there["seen_detail"] / there["detail"]) if warp.mirrored else 1
     presence = Presence(
         tiles=math.log1p(telling),
+        scarcity=10 / (telling + 2),
         share=math.log(len(there) / np.count_nonzero(found["detail"] >= DISTINCT)),
         correlation=float(there["residual_zncc"].mean()),
         show_through=math.log(min(contrast + 0.05, 1)) ** 2 if warp.mirrored else 0.0,

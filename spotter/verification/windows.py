@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from spotter.core.arrays import Doubles, Flags, Gray, Singles
+from spotter.core.arrays import Flags, Gray, Singles
 from spotter.verification.decision import DECISION
 from spotter.verification.network import CELL, WINDOW, Label, classify, prepare
 from spotter.verification.rectify import Rectifier
@@ -18,7 +18,8 @@ _ALIGNED = 0.85  # The correlation after which no other width is tried.
 _MARGIN = 48  # Pixels around a window that such a search may reach.
 _CHANCES = 3  # Places in a window that are looked for.
 _UPRIGHTS = 0.16  # The mean step between neighbouring inputs, across a cell of sparse text.
-_DOUBT = 0.5  # The probability of other print from which they are.
+DOUBT = 0.35
+"""The probability of other print from which they are."""
 
 
 def cut(image: Gray, top: int, left: int, rows: int, columns: int) -> Singles:
@@ -40,8 +41,6 @@ class Judged(NamedTuple):
     """Each cell's probability of each label."""
     suspected: Flags
     """Whether it seemed at first to have other print."""
-    unlike: Doubles
-    """One minus the best correlation that such print has with the page's, nearby."""
 
 
 @dataclass(frozen=True)
@@ -54,20 +53,19 @@ class Windows:
     def label(self, corners: list[tuple[int, int]]) -> Judged:
         """Judge the windows with these top left corners, and again where print may only be displaced."""
         cells = self._classify(corners, [self.rectifier.cut(left, top, *WINDOW) for top, left in corners])
-        suspected = other_print(cells).max(axis=(1, 2)) > _DOUBT
+        suspected = other_print(cells).max(axis=(1, 2)) > DOUBT
         waiting, tried = np.flatnonzero(suspected).tolist(), np.zeros(cells.shape[:3], bool)
-        unlike = np.zeros(len(cells))
         for _ in range(_CHANCES):
             moved = {}
             for n in waiting:
                 doubt = cv2.blur(other_print(cells[n]) * ~tried[n], (3, 1))
                 row, column = divmod(int(doubt.argmax()), doubt.shape[1])
                 tried[n, max(row - 1, 0) : row + 2, max(column - 2, 0) : column + 3] = True
-                if doubt[row, column] > _DOUBT / 2:
-                    correlation, seen = self._realigned(*corners[n], row, column)
-                    unlike[n] = max(unlike[n], 1 - correlation)
-                    if seen is not None:
-                        moved[n] = seen
+                if (
+                    doubt[row, column] > DOUBT / 2
+                    and (seen := self._realigned(*corners[n], row, column)) is not None
+                ):
+                    moved[n] = seen
             if not (waiting := list(moved)):
                 break
             before, again = (
@@ -75,25 +73,34 @@ class Windows:
                 self._classify([corners[n] for n in waiting], list(moved.values())),
             )
             cells[waiting] = np.where((again > before)[..., Label.SAME, None], again, before)
-        return Judged(cells, suspected, unlike)
+        return Judged(cells, suspected)
 
     def _classify(self, corners: list[tuple[int, int]], seen: list[Singles]) -> Singles:
         inputs = np.empty((len(corners), *WINDOW, 2), np.float32)
         for out, (top, left), frame in zip(inputs, corners, seen, strict=True):
             prepare(cut(self.ink, top, left, *WINDOW), frame, self.contrast, out)
         cells = classify(inputs)
-        # A faint rule that the printer dropped, or a pen stroke on the stored page, has no uprights.
+        # Rules and pen strokes on the stored page lack the uprights of letters. They are not print
+        # that can be missed or replaced.
         uprights = np.abs(inputs[:, :, 1::2, 0] - inputs[:, :, ::2, 0]).reshape(-1, WINDOW[1] // 2)
         uprights = cv2.resize(
             uprights, (cells.shape[2], len(cells) * cells.shape[1]), interpolation=cv2.INTER_AREA
         )
-        excused = cells[..., Label.MISSING] * (1 - uprights.reshape(cells.shape[:3]) / _UPRIGHTS).clip(0)
-        cells[..., Label.MISSING] -= excused
-        cells[..., Label.WRITTEN] += excused
+        uprights = uprights.reshape(cells.shape[:3]) / _UPRIGHTS
+        beside = cv2.dilate(uprights.reshape(-1, cells.shape[2]), np.ones((3, 3), np.uint8)).reshape(
+            uprights.shape
+        )
+        for source, target, share in (
+            (Label.MISSING, Label.WRITTEN, uprights),
+            (Label.REPLACED, Label.ADDED, beside),
+        ):
+            moved = cells[..., source] * (1 - share).clip(0)
+            cells[..., source] -= moved
+            cells[..., target] += moved
         return cells
 
-    def _realigned(self, top: int, left: int, row: int, column: int) -> tuple[float, Singles | None]:
-        """How well the frame has the print around a cell nearby, and if so, the window aligned there."""
+    def _realigned(self, top: int, left: int, row: int, column: int) -> Singles | None:
+        """The frame's window, aligned at the print around a cell, if it has that print nearby."""
         reach = DECISION.reach * (1 + self.bent)
         y, x = CELL * row + (CELL - _PATCH[0]) // 2, CELL * column + (CELL - _PATCH[1]) // 2
         size = _PATCH[0] + 2 * reach, _PATCH[1] + 2 * reach
@@ -122,11 +129,11 @@ class Windows:
             if best > _ALIGNED:
                 break
         if best < DECISION.displaced or (dx, dy, stretch) == (0, 0, 1):
-            return best, None
+            return None
         middle = x + (_PATCH[1] - 1) / 2
         matrix = np.array([[stretch, 0, middle * (1 - stretch) + dx], [0, 1, dy]])
         matrix = np.asarray(cv2.invertAffineTransform(matrix)) if is_blank else matrix
         matrix[:, 2] += _MARGIN
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         around[around < 0] = -1e5  # So that it stays negative wherever it is blended in.
-        return best, np.asarray(cv2.warpAffine(around, matrix, WINDOW[::-1], flags=flags, borderValue=(-1,)))
+        return np.asarray(cv2.warpAffine(around, matrix, WINDOW[::-1], flags=flags, borderValue=(-1,)))

@@ -65,7 +65,7 @@ def test_a_swap_in_the_same_pose(shelf, document, a, b):
 def test_a_swap_for_a_sibling_that_is_not_indexed(shelf):
     desk, sibling = scene(page("letters.pdf", 3), "fullpage"), [Sheet(pages.render(pages.letter(50, 0.4)))]
     results = follow(shelf, [desk.shot(WHOLE, sheets=sibling if n >= 3 else None).image for n in range(16)])
-    assert {spot.state for spots in results[3:] for spot in spots} == {"held"} and results[-1] == []
+    assert all(results[:3]) and not any(results[3:])
 
 
 def test_a_covered_lens_ends_the_sighting_and_one_odd_frame_does_not(shelf):

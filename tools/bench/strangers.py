@@ -171,7 +171,7 @@ def confidence(bench: Bench) -> None:
             for s in halves.locate(shot.image)
         ]
     rows = []
-    for low, high in pairwise((0.5, 0.8, 0.95, 0.99, 1)):
+    for low, high in pairwise((0.6, 0.85, 0.95, 0.99, 1)):
         if band := [each for each in named if low <= each[0] < high]:
             rows.append((f"{low} to {high}", len(band), *(f"{mean:.1%}" for mean in np.mean(band, axis=0))))
     table(

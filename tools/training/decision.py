@@ -7,11 +7,12 @@ A page is right if it is there and none of its windows differs, so the two regre
 """
 
 import argparse
+import json
 import pickle
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,7 +30,7 @@ from spotter.features.pyramid import Pyramid
 from spotter.recognition.search import SEARCH
 from spotter.recognition.voting import VoteAccumulator
 from spotter.verification.change_map import ChangeMap
-from spotter.verification.decision import MODEL, Change, Presence
+from spotter.verification.decision import DECISION, MODEL, Change, Presence
 from spotter.verification.reference import reference
 from spotter.verification.registration import register
 from spotter.verification.verifier import VERIFIER
@@ -37,9 +38,8 @@ from spotter.verification.verify import Verification, verify
 from tools import corpus, near_copies
 from tools.training.windows import SHAPE, handwriting
 
-_AGAINST = ("show_through", "written", "hidden", "foreign", "askew", "false_alarms", "displaced", "misfit")
+_AGAINST = ("scarcity", "show_through", "written", "hidden", "askew", "false_alarms", "displaced", "misfit")
 _DPI = 250
-_UNITS = 6  # Saturating sums of a window's evidence.
 _ORDINARY = list(VIEWS.values())
 _AMISS = [view for name, view in SITUATIONS.items() if name not in ("dark", "back")]
 _WHOLE = VIEWS["fullpage"]
@@ -175,76 +175,50 @@ def gather(folder: Path, strokes: Path, seed: int, pages: int) -> None:
     (folder / f"{seed}.samples").write_bytes(pickle.dumps(samples))
 
 
-class _Regression:
-    """Each weight keeps the sign that its meaning gives it. Free signs fit the simulator better, and real
-    photographs much worse."""
-
-    def __init__(self, names: tuple[str, ...], evidence: np.ndarray, units: int, bias: float) -> None:
-        import torch
-
-        self._names, self._mean = names, evidence.mean(axis=0)
-        self._scale = np.where(np.isin(names, _AGAINST), -1, 1) / evidence.std(axis=0)
-        self._scores = torch.from_numpy((evidence - self._mean) * self._scale)
-        self._roots, self._output = (
-            0.2 + 0.4 * torch.rand(len(names), 1 + units).double(),
-            torch.ones(units).double(),
-        )
-        self._bias = torch.tensor([bias, *np.linspace(-5, 0, units)]).double()
-        self.parameters = [each.requires_grad_() for each in (self._roots, self._bias, self._output)]
-
-    def odds(self) -> Any:
-        sums = self._scores @ self._roots**2 + self._bias
-        return sums[:, 0] + sums[:, 1:].tanh() @ self._output**2
-
-    def penalty(self) -> Any:
-        return 0.5 * ((self._roots**4).sum() + (self._output**4).sum())
-
-    def json(self) -> str:
-        roots, bias, output = (each.detach().numpy() for each in self.parameters)
-        weights = roots**2 * self._scale[:, None]
-        rows = {
-            "bias": bias - self._mean @ weights,
-            **dict(zip(self._names, weights, strict=True)),
-            "output": output**2,
-        }
-        return (
-            "{\n"
-            + ",\n".join(f'  "{name}": {(row.round(4) + 0).tolist()}' for name, row in rows.items())
-            + "\n }"
-        )
-
-
 def fit(folder: Path) -> None:
     import torch
 
     samples = [Sample(*each) for path in folder.glob("*.samples") for each in pickle.loads(path.read_bytes())]
+    presence = torch.tensor([(1, *each.presence) for each in samples], dtype=torch.float64)
     right = torch.tensor([each.right for each in samples])
-    owners = torch.tensor([n for n, each in enumerate(samples) for _ in each.windows])
-    torch.manual_seed(0)
-    there = _Regression(Presence._fields, np.array([each.presence for each in samples]), 0, 3)
-    differs = _Regression(Change._fields, np.concatenate([each.windows for each in samples]), _UNITS, -3)
-    optimiser = torch.optim.LBFGS(
-        [*there.parameters, *differs.parameters], max_iter=300, line_search_fn="strong_wolfe"
-    )
+    windows = torch.zeros(
+        len(samples), max(len(each.windows) for each in samples), 1 + len(Change._fields)
+    ).double()
+    for rows, each in zip(windows, samples, strict=True):
+        rows[: len(each.windows)] = torch.from_numpy(np.insert(each.windows, 0, 1, axis=1))
+    # A weight keeps the sign that its meaning gives it, which carries over to real paper better.
+    signs = [
+        torch.tensor([-1 if name in _AGAINST else 1 for name in kind._fields]) for kind in (Presence, Change)
+    ]
+    roots = [torch.full((1 + len(each),), 0.4, dtype=torch.float64, requires_grad=True) for each in signs]
+    optimiser = torch.optim.LBFGS(roots, max_iter=400, line_search_fn="strong_wolfe")
+
+    def weights() -> list[torch.Tensor]:
+        return [
+            torch.cat([5 * root[:1] - 4, sign * root[1:] ** 2])
+            for root, sign in zip(roots, signs, strict=True)
+        ]
 
     def confidence() -> torch.Tensor:
-        strongest = (
-            torch.full((len(samples),), -9.0).double().scatter_reduce(0, owners, differs.odds(), "amax")
-        )
-        return torch.sigmoid(there.odds()) * torch.sigmoid(-strongest)
+        there, differs = weights()
+        odds = torch.where(windows[..., 0] > 0, windows @ differs, -9).amax(dim=1).clamp(min=-9)
+        return torch.sigmoid(presence @ there) * torch.sigmoid(-odds)
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        sure = confidence()
-        total = (
-            -torch.log(torch.where(right, sure, 1 - sure) + 1e-5).sum() + there.penalty() + differs.penalty()
-        )
+        sure, (there, differs) = confidence(), weights()
+        total = -torch.log(torch.where(right, sure, 1 - sure) + 1e-5).sum()
+        total += 0.05 * (there[1:] ** 2).sum() + 0.3 * (differs[1:] ** 2).sum()
         total.backward()
         return total
 
     optimiser.step(loss)
-    MODEL.write_text(f'{{\n "Presence": {there.json()},\n "Change": {differs.json()}\n}}\n')
-    named, cases = (confidence() >= 0.5).numpy(), [(each.case, each.right) for each in samples]
+    fitted = {
+        kind.__name__: dict(zip(("bias", *kind._fields), np.round(each.tolist(), 3).tolist(), strict=True))
+        for kind, each in ((Presence, weights()[0]), (Change, weights()[1]))
+    }
+    MODEL.write_text(json.dumps(fitted, indent=1) + "\n")
+    named, cases = (confidence() >= DECISION.named).numpy(), [(each.case, each.right) for each in samples]
     for case in sorted(set(cases)):
         own = named[[each == case for each in cases]]
         print(f"{case[0]}, {'right' if case[1] else 'wrong'}: {own.sum()} of {len(own)} named")
