@@ -12,7 +12,7 @@ from spotter.features.pyramid import Pyramid
 from spotter.geometry.fitting import refit
 from spotter.geometry.warp import Warp
 from spotter.tracking.thresholds import TRACKING
-from spotter.verification.decision import DECISION, probability
+from spotter.verification.decision import DECISION, calibrated, probability
 from spotter.verification.lucas_kanade import REACH, align
 from spotter.verification.reference import DISTINCT, Tiles
 from spotter.verification.registration import REGISTRATION, aligned
@@ -60,7 +60,7 @@ class Tracker:
     @property
     def confidence(self) -> float:
         same = 1 if self._differs else probability(-self.changes.odds)
-        return max(probability(self._presence) * same, DECISION.named)
+        return calibrated(max(probability(self._presence) * same, DECISION.named))
 
     @property
     def refuted(self) -> bool:

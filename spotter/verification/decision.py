@@ -13,6 +13,7 @@ MODEL = Path(__file__).with_name("decision.json")
 
 class DecisionThresholds(NamedTuple):
     named: float = 0.6  # The least confidence at which a page is named: a wrong one is worse than none.
+    sharpness: float = 1.7  # By which log-odds above that are multiplied, to match outcomes in use.
     fewest_tiles: int = 10  # That must be present and not repeat, however well they fit.
     similar: float = 0.5  # The share of its tiles in view that a page which differs must have, to be listed.
     least_clarity: float = 0.7  # The correlation that the best tiles of a wrong page stay below by chance.
@@ -87,6 +88,12 @@ def log_odds(evidence: Presence | Change) -> Any:
     return fitted["bias"] + sum(
         fitted[name] * value for name, value in zip(evidence._fields, evidence, strict=True)
     )
+
+
+def calibrated(fitted: float) -> float:
+    """The weights were fitted mostly to near copies, which are rarer in use. What is named stays the same."""
+    least, odds = (math.log(p / (1 - p)) for p in (DECISION.named, min(max(fitted, 1e-9), 1 - 1e-9)))
+    return probability(least + DECISION.sharpness * (odds - least))
 
 
 def probability(odds: float) -> float:

@@ -7,6 +7,7 @@ from spotter.core.arrays import Gray
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.warp import Warp
 from spotter.results import PageName
+from spotter.verification.decision import calibrated
 from spotter.verification.difference import DIFFERENCE, PageDifference
 from spotter.verification.verify import Verification
 
@@ -81,4 +82,4 @@ def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray 
         if other is not best
     ]
     own = best.verification
-    return Detection(best.name, own.warp, own.confidence, best.pages, own, rivals)
+    return Detection(best.name, own.warp, calibrated(own.confidence), best.pages, own, rivals)

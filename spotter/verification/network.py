@@ -20,6 +20,7 @@ CELL = 8
 """Pixels across a cell. At the ink's full size that is about a letter."""
 WINDOW = 64, 128
 """Rows and columns of pixels that are judged together."""
+_BATCH = 3  # Windows whose patches fit the processor's cache together.
 _FRAME_BLACK, _INK_BLACK = 24.0, 64.0  # Stray light, which keeps dark print from seeming infinitely dim.
 
 
@@ -85,7 +86,11 @@ def _weights() -> dict[str, Singles]:
 
 def classify(windows: Singles) -> Singles:
     """From (n, rows, columns, 2) prepared windows to each cell's probability of each label."""
-    weights, x = _weights(), windows
+    return np.concatenate([_forward(windows[n : n + _BATCH]) for n in range(0, len(windows), _BATCH)])
+
+
+def _forward(x: Singles) -> Singles:
+    weights = _weights()
     for n, layer in enumerate(LAYERS):
         count, rows, columns = len(x), x.shape[1] // layer.stride, x.shape[2] // layer.stride
         patches = np.empty((count * rows * columns, layer.side**2 * x.shape[3]), np.float32)

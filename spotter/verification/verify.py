@@ -17,6 +17,7 @@ from spotter.verification.reference import DISTINCT, TILE, Reference, Tiles
 from spotter.verification.registration import REGISTRATION, aligned
 from spotter.verification.visibility import Visibility, visibility
 
+_EDGE = 0.88  # The coherence of a tile's gradients from which it shows only one direction.
 _SAMPLED = 9  # Tiles that are tested for repetition. If a third of them repeat, all are.
 
 
@@ -46,7 +47,9 @@ class Verification:
 
     @property
     def is_there(self) -> bool:
-        enough = self.presence.tiles >= math.log1p(DECISION.fewest_tiles)
+        # An edge or wood grain is faintly like a part of many pictures, so a poor fit needs more tiles.
+        clear = self.presence.correlation > DECISION.least_clarity and self.fit >= DECISION.similar
+        enough = self.presence.tiles >= math.log1p(DECISION.fewest_tiles * (1 if clear else 3))
         return enough and probability(self.presence_odds) >= DECISION.named
 
     @property
@@ -91,7 +94,10 @@ def verify(
     present = present_tiles(found)
     if not len(there := found.compress(present)):
         return None
-    telling = _telling(view.inked[present], there["residual_zncc"], view, warp, frame)
+    # A straight edge fits anywhere along any other, such as that of a blank sheet.
+    placed = np.hypot((there["xx"] - there["yy"]) / 2, there["xy"]) < _EDGE
+    tiles_placed = view.inked[present][placed]
+    telling = _telling(tiles_placed, there["residual_zncc"][placed], view, warp, frame) if placed.any() else 0
     contrast = np.median(there["seen_detail"] / there["detail"]) if warp.mirrored else 1
     presence = Presence(
         tiles=math.log1p(telling),

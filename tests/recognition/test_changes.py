@@ -190,3 +190,14 @@ def test_a_pan_that_reaches_a_difference_ends_the_sighting(shelf):
     spotter.accept("book.pdf", 1)
     accepted = spotter.update(images[-1], len(images) / 30)
     assert names(accepted) == [("book.pdf", 1)] and not accepted.similar
+
+
+def test_the_edge_of_blank_paper_is_not_a_picture_with_an_edge_in_it(tmp_path):
+    picture = np.full((500, 380), 250, np.uint8)
+    cv2.fillPoly(picture, [np.array([(60, 480), (380, 60), (380, 500)])], 70)
+    picture[:90] = page("book.pdf", 1, 100)[100:190, 100:480]
+    cv2.imwrite(str(tmp_path / "cover.png"), picture)
+    library, rng = Library(tmp_path / "library"), np.random.default_rng(44)
+    library.add(tmp_path / "cover.png")
+    blank = np.full((1100, 850), 255, np.uint8)
+    assert not any(library.locate(shoot(blank, VIEWS["handheld"], rng).image) for _ in range(25))

@@ -162,7 +162,7 @@ def changes(bench: Bench) -> None:
 
 
 def confidence(bench: Bench) -> None:
-    rng, (manuals, halves), documents = np.random.default_rng(9), _halves(bench), corpus.select(bench.pages)
+    rng, (manuals, halves), documents = np.random.default_rng(19), _halves(bench), corpus.select(bench.pages)
     missing, named = sum(corpus.page_counts()[path] // 2 for path in manuals) / bench.pages, []
     views = [*_ORDINARY, *(SITUATIONS[name] for name in ("covered", "crumpled", "far"))]
     for name, shot in _shots(pages_to_film(documents, rng), views, len(bench.times(2000)), rng):
