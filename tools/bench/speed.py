@@ -28,7 +28,7 @@ STAGES = {
     "Voting": ["add", "leaders"],
     "Reading the page's ink": ["reference"],
     "Registration": ["register"],
-    "Verification and the change map": ["verify"],
+    "Verification and the change map": ["_follow_folds", "_telling", "update"],
     "Telling look-alikes apart": ["disambiguate"],
 }
 
