@@ -12,7 +12,7 @@ from spotter.live.thin.answers import Answers, answer
 from spotter.live.thin.compact import otsu, retinex
 from spotter.live.thin.decoding import Limits, decode
 from spotter.live.thin.wire import wrap
-from spotter.results import Spot
+from spotter.results import Spot, Spots
 from tests import pages
 
 LIMITS = Limits(1_000_000, 3_000_000)
@@ -61,7 +61,7 @@ def test_damage_anywhere_gives_a_picture_or_an_error_reply(coding):
 def test_the_corners_of_the_picture_become_the_corners_of_the_frame():
     pose = Warp(np.array([[40, 0, -0.5], [0, 30, -0.5], [0, 0, 1.0]]))
     query = wrap(cv2.imencode(".png", np.zeros((30, 40), np.uint8))[1].tobytes(), (400, 301))
-    result = answer(lambda _: [Spot("a", "b", 1, "found", 1, (), pose, (40, 30))], query, "", LIMITS)
+    result = answer(lambda _: Spots([Spot("a", "b", 1, "found", 1, (), pose, (40, 30))]), query, "", LIMITS)
     assert result.spots[0].outline[[0, 2]].tolist() == [[-0.5, -0.5], [399.5, 300.5]]
 
 
@@ -69,7 +69,7 @@ def test_a_full_queue_says_busy_while_the_loop_runs_on():
     release = threading.Event()
 
     async def scenario():
-        answers = Answers(lambda _: [] if release.wait(60) else None, LIMITS, workers=1, queue=2)
+        answers = Answers(lambda _: Spots() if release.wait(60) else None, LIMITS, workers=1, queue=2)
         taken = [answers.ask(BLANK, "") for _ in range(3)]
         taken.pop(0).cancel()
         await asyncio.sleep(0.05)
