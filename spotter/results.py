@@ -21,6 +21,15 @@ class PageName(NamedTuple):
     page: int
 
 
+class Tip(NamedTuple):
+    """The end of a finger or a pen that lies over a page."""
+
+    frame: tuple[float, float]
+    page: tuple[float, float]
+    resting: bool
+    """It has come to rest to point. That holds until it leaves, or moves on other than slowly along a line."""
+
+
 @dataclass(frozen=True, eq=False)
 class Spot:
     """A confirmed page and where it lies.
@@ -38,6 +47,9 @@ class Spot:
     warp: Warp = field(repr=False)
     size: tuple[int, int] = field(repr=False)
     """Width and height of the frame."""
+    hidden: Gray | None = field(default=None, repr=False)
+    """A small picture stretched over the page: 255 where a hand or a pen hides it. None if nothing does."""
+    tip: Tip | None = None
 
     @property
     def homography(self) -> Doubles:
