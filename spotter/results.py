@@ -27,7 +27,7 @@ class Tip(NamedTuple):
     frame: tuple[float, float]
     page: tuple[float, float]
     resting: bool
-    """It has come to rest to point. That holds until it leaves, or moves on other than slowly along a line."""
+    """It has come to rest to point. That holds until it moves on, other than slowly along a line."""
 
 
 @dataclass(frozen=True, eq=False)

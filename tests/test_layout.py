@@ -18,6 +18,7 @@ LAYERS = [
     {"imaging", "geometry"},
     {"features", "documents", "results"},
     {"store", "verification", "stills"},
+    {"pointing"},
     {"recognition"},
     {"tracking", "indexing", "methods", "patterns", "reading"},
     {"library"},

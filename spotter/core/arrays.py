@@ -1,5 +1,6 @@
 """The types of arrays, and what numpy does slowly for those with named fields."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ Image = NDArray[np.uint8]
 Gray = Image
 Colour = Image
 """Rows, columns, and blue, green, red."""
+LazyColour = Callable[[], Colour] | None
+"""Makes a frame's colours, which takes time. None for a grey one."""
 Singles = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.core.arrays import Gray
+from spotter.core.arrays import Gray, LazyColour
 from spotter.errors import SpotterError
 from spotter.imaging.convert import to_eight_bits
 
@@ -32,3 +32,17 @@ def as_gray(picture: Picture) -> Gray:
     if array.shape[2] == 4:  # On white.
         gray = ~np.asarray(cv2.multiply(~gray, array[..., 3].copy(), scale=1 / 255), np.uint8)
     return gray
+
+
+def colour_of(picture: Picture) -> LazyColour:
+    """Of a picture that `as_gray` accepts."""
+    if isinstance(picture, str | os.PathLike | bytes):
+        from spotter.documents.images import read_colour
+
+        return lambda: read_colour(picture)
+    array = np.asarray(picture)
+    if array.shape[2:] in ((), (1,)):
+        return None
+    return lambda: np.ascontiguousarray(
+        array[..., :3] if array.dtype == np.uint8 else to_eight_bits(array)[..., :3]
+    )

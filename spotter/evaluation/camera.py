@@ -19,6 +19,7 @@ from spotter.core.arrays import Doubles, Image
 from spotter.evaluation.simulation import degradation, scenery, stationery
 from spotter.evaluation.simulation.aiming import aim, sway
 from spotter.evaluation.simulation.geometry import Lens, Mapping, Sheet, Truth, Viewpoint, open_book, project
+from spotter.evaluation.simulation.hands import PlacedHand
 from spotter.evaluation.simulation.paper import PIXEL_SIGMA, covers_frame, draw_sheet
 from spotter.evaluation.simulation.relief import relief
 from spotter.evaluation.simulation.views import SITUATIONS, VIEWS, View, draw, draw_if_any
@@ -102,6 +103,7 @@ class Scene:
         sheets: Sequence[Sheet] | None = None,
         smear: tuple[float, float] | None = None,
         time: float = 0,
+        hands: Sequence[PlacedHand] = (),
     ) -> Shot:
         """One frame, with fresh noise. `smear`, in pixels, is drawn from the view's range if not given."""
         size = self.view.size
@@ -114,6 +116,8 @@ class Scene:
             frame = scenery.draw_desk(self._desk, self._lay, viewpoint, size, colour=self._colour)
         for truth in truths:
             draw_sheet(frame, truth)
+        for placed in hands:
+            placed.paint(frame, viewpoint.matrix(size)[:, [0, 1, 3]])
         bearing, reach = self._hand
         hand = (
             (bearing + 0.15 * math.sin(1.3 * time), reach + 0.1 * math.sin(2 * time))

@@ -1,5 +1,7 @@
 """A grey image and its halvings, made on demand."""
 
+import math
+
 import numpy as np
 
 from spotter.core.arrays import Gray, frozen
@@ -26,6 +28,10 @@ class Pyramid:
                 (_quarter if leap else _halve)(finer, small)
             self._levels[n] = frozen(small)
         return self._levels[n]
+
+    def at_least(self, side: float) -> Gray:
+        """The smallest level whose shorter side has so many pixels, or else the image."""
+        return self.level(max(int(math.log2(min(self.size) / side)), 0))
 
 
 @kernel

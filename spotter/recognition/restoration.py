@@ -55,7 +55,7 @@ def _inverted(image: Gray) -> Gray:
 
 def _has_bright_print(frame: Pyramid) -> bool:
     """Thin strokes stand out from the median around them, on one side only."""
-    image = frame.level(max(round(math.log2(min(frame.size) / 400)), 0))
+    image = frame.at_least(283)
     ground = cv2.medianBlur(image, 5)
     lighter, darker = (
         cv2.norm(cv2.subtract(a, b), cv2.NORM_L2SQR) for a, b in ((image, ground), (ground, image))
@@ -77,7 +77,7 @@ def _light_along(image: Gray, angle: float, length: int) -> Gray:
 
 def _stripe_angle(frame: Pyramid) -> float | None:
     """The direction of the spectrum's highest peak, if the paper itself is striped that way."""
-    image = frame.level(max(int(math.log2(min(frame.size) / _SAMPLE)), 0))
+    image = frame.at_least(_SAMPLE)
     top, left = (image.shape[0] - _SAMPLE) // 2, (image.shape[1] - _SAMPLE) // 2
     part = image[top : top + _SAMPLE, left : left + _SAMPLE]
     logs = np.log(part + np.float32(8))

@@ -6,11 +6,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from spotter.features.method import Matches, Query
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.masks import coverage, covered, overlap, uncovered_share
 from spotter.geometry.warp import Warp
-from spotter.recognition.paper import printed, uncovered_paper
+from spotter.recognition.paper import printed, small_sheet, uncovered_paper
 from spotter.recognition.voting import VoteAccumulator
 from spotter.settings import Settings
 from spotter.verification.decision import DECISION
@@ -27,12 +29,14 @@ class SearchThresholds(NamedTuple):
     sure: float = 0.95  # So it is with less confidence than this.
     settled: float = 0.85  # The fit at which a similar page ends the search of its place.
     similar_lead: float = 0.6  # The share of a similar page's fit that another needs, to be named there.
+    same_place: float = 0.5  # The overlap from which two pages are in one place.
     near_copies: int = 3  # Rivals of a similar page that are verified. The rest are compared in part.
     most_copies: int = 1024  # Compared in that way.
     room: float = 0.1  # The share of a frame that must be unexplained for another page to be sought.
     most_rivals: int = 64  # Compared with a verified page.
     ranking_passes: int = 5  # Made by `rank`.
     first_passes: int = 4  # Made before a restoration is tried.
+    sheet_passes: int = 7  # Made after those, on a sheet that is small in the frame.
     retry: float = 1.4  # A page that failed is tried again once its votes have grown so much.
     still_failures: int = 12  # Failed verifications that a still may cost.
     video_failures: int = 3  # The same for a video's frame.
@@ -66,10 +70,10 @@ class Search:
         self._allowance = SEARCH.still_failures if sweep is None else SEARCH.video_failures
         self._detections: list[Detection] = []
         self._similar: tuple[int, Verification] | None = None
-        self._passes: Iterator[Matches] = iter(pages.index.search(self._query))
+        self._passes: Iterator[Matches] = self._match()
         self._taken = self._fruitful = 0
-        self._refuted = 0.0
-        """The best fit of a page that was there in part, and differed."""
+        self._rejected: dict[int, Verification] = {}
+        """Pages that were there, at least in part, and did not pass."""
 
     def run(self, pause: float = math.inf) -> list[Detection]:
         """A search that has found nothing after `pause` passes returns, and may be run again."""
@@ -87,6 +91,16 @@ class Search:
             verifier = Verifier(self._pages, self._frame, self._query.explained)
             return list(filter(None, [verifier.as_similar(*self._similar)]))
         return self._detections
+
+    def _match(self) -> Iterator[Matches]:
+        for n, matches in enumerate(self._pages.index.search(self._query), 1):
+            yield matches
+            if n == SEARCH.first_passes and not self._known and (area := small_sheet(self._frame)):
+                # Alone, it is described finely enough, and no desk takes its share of the probes.
+                corner = np.array([area[1].start, area[0].start], np.float32)
+                passes = self._pages.index.search(Query(Pyramid(self._frame.image[area])))
+                for each in islice(passes, SEARCH.sheet_passes):
+                    yield replace(each, in_frame=each.in_frame + corner)
 
     def _has_room(self) -> bool:
         most = self._settings.max_pages if self._settings.confirm else 1
@@ -129,8 +143,9 @@ class Search:
             self._query.explained = coverage(self._known, self._frame.size)
             if self._has_room():
                 self._discard_explained()
-                self._refuted = 0.0
-                self._votes.failed.clear()  # The other print on a page may have been this sheet, lying on it.
+                # The other print on a page may have been this sheet, lying on it.
+                self._rejected.clear()
+                self._votes.failed.clear()
 
     def _find(self, least: float, reserve: int) -> Detection | None:
         verifier = Verifier(self._pages, self._frame, self._query.explained)
@@ -141,27 +156,34 @@ class Search:
                 continue
             if not self._settings.confirm:
                 return verifier.take_on_trust(candidate, sum(c.score for c in self._votes.leaders(10)))
-            if (first := verifier.verify(candidate)) and (first.passes or first.is_similar):
+            if (first := self._verify(verifier, candidate)) and (first.passes or first.is_similar):
                 floor = max(VERIFIER.rival * candidate.score, VERIFIER.weak)
                 rivals = self._votes.leaders(SEARCH.most_rivals + 1, floor)
                 unsure = candidate.score < SEARCH.ample or first.confidence < SEARCH.sure or len(rivals) > 2
                 if unsure and self._take_pass():
                     rivals = self._votes.leaders(SEARCH.most_rivals + 1, floor)
-                named = first.passes and not self._outdone(first)
-                if named and (detection := verifier.choose(candidate.page, first, rivals, self._suspects)):
+                if detection := self._name(verifier, candidate.page, first, rivals):
                     return detection
                 if first.is_similar and (detection := self._beside(verifier, candidate.page, first, rivals)):
                     return detection
-            self._refuted = max(self._refuted, first.fit if first and not first.passes else 0)
             self._votes.failed[candidate.page] = candidate.score
             self._allowance -= 1
         return None
 
-    def _outdone(self, verified: Verification) -> bool:
-        # Of many pages that share a part of the view and differ in the rest, one would pass by chance.
-        if verified.fit < min(DECISION.similar, SEARCH.retry * self._refuted):
-            return True
-        return self._similar is not None and _outdoes(self._similar[1], verified, self._frame)
+    def _verify(self, verifier: Verifier, candidate: Candidate) -> Verification | None:
+        verified = verifier.verify(candidate)
+        if verified and not verified.passes:
+            self._rejected[candidate.page] = verified
+        return verified
+
+    def _name(
+        self, verifier: Verifier, page: int, verified: Verification, rivals: Sequence[Candidate]
+    ) -> Detection | None:
+        if not verified.passes or any(
+            _outdoes(each, verified, self._frame) for each in self._rejected.values()
+        ):
+            return None
+        return verifier.choose(page, verified, rivals, self._suspects, self._rejected)
 
     def _beside(
         self, verifier: Verifier, page: int, similar: Verification, rivals: Sequence[Candidate]
@@ -169,13 +191,8 @@ class Search:
         """The page in view may be a near copy of one that differs. Failing that, the most similar is kept."""
         others = [rival for rival in rivals if rival.page != page]
         for rival in others[: SEARCH.near_copies]:
-            verified = verifier.verify(rival)
-            if (
-                verified
-                and verified.passes
-                and not _outdoes(similar, verified, self._frame)
-                and (detection := verifier.choose(rival.page, verified, rivals, self._suspects))
-            ):
+            verified = self._verify(verifier, rival)
+            if verified and (detection := self._name(verifier, rival.page, verified, rivals)):
                 return detection
             if verified and verified.is_similar and verified.fit > similar.fit:
                 page, similar = rival.page, verified
@@ -185,7 +202,7 @@ class Search:
                 for rival in (self._every_copy() if 2 * len(others) > SEARCH.most_rivals else others)
             ]
             if sibling := verifier.sibling_of(similar, family):
-                return verifier.choose(*sibling, others, self._suspects)
+                return self._name(verifier, *sibling, others)
         # With less than nearly all of the view explained, the page itself may yet turn up in a later pass.
         if similar.fit >= SEARCH.settled:
             return verifier.as_similar(page, similar)
@@ -206,7 +223,8 @@ class Search:
         ]
 
 
-def _outdoes(similar: Verification, other: Verification, frame: Pyramid) -> bool:
-    """A page that shares only a figure is not the answer where one that shares far more differs."""
-    same_place = overlap(similar.warp, other.warp, frame.size) > 0.5
-    return same_place and other.fit < SEARCH.similar_lead * similar.fit
+def _outdoes(rejected: Verification, passed: Verification, frame: Pyramid) -> bool:
+    """Of many pages that share a part of the view, one would pass by chance. So a page that fits little of it
+    must fit clearly more than one that was rejected there, and any other not far less."""
+    needed = max(min(DECISION.similar, SEARCH.retry * rejected.fit), SEARCH.similar_lead * rejected.fit)
+    return passed.fit < needed and overlap(rejected.warp, passed.warp, frame.size) > SEARCH.same_place

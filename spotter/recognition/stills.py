@@ -1,11 +1,13 @@
 """The pages in a single picture."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
-from spotter.core.arrays import Gray
+from spotter.core.arrays import Gray, LazyColour
 from spotter.features.method import Query
 from spotter.features.pyramid import Pyramid
+from spotter.geometry.masks import overlap
+from spotter.pointing.follower import HandFollower
 from spotter.recognition.restoration import restorations
 from spotter.recognition.search import SEARCH, Search
 from spotter.recognition.voting import VoteAccumulator
@@ -15,12 +17,18 @@ from spotter.verification.disambiguation import Detection
 from spotter.verification.pages import Pages
 
 
-def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> Spots:
+def locate(
+    pages: Pages,
+    image: Gray,
+    settings: Settings | None = None,
+    wants_hands: Callable[[PageName], bool] = lambda _: False,
+    colour: LazyColour = None,
+) -> Spots:
     """The pages in a still."""
     frame = Pyramid(image)
     detections: list[Detection] = []
     for found in _attempts(pages, frame, settings or Settings()):
-        if any(not each.differs and not _contradicted(each, detections) for each in found):
+        if any(not each.differs and not _contradicted(each, detections, frame) for each in found):
             detections = found
             break
         detections = detections or [each for each in found if each.differs]
@@ -30,15 +38,20 @@ def locate(pages: Pages, image: Gray, settings: Settings | None = None) -> Spots
             similar.append(Similar(*d.name, d.verification.changes.differences(), d.warp))
         else:
             spots.append(Spot(next(ids), *d.name, "found", d.confidence, d.alternatives, d.warp, frame.size))
+            if d.verification and wants_hands(d.name):
+                spots[-1] = HandFollower().mark(spots[-1], d.verification.page, frame, colour, 0)
     return Spots(by_area(spots), similar)
 
 
-def _contradicted(detection: Detection, earlier: list[Detection]) -> bool:
+def _contradicted(detection: Detection, earlier: list[Detection], frame: Pyramid) -> bool:
     """A restoration that shows a similar page no better has only hidden its differences."""
     own = detection.verification
-    return any(
-        own and each.verification and each.verification.presence_odds >= own.presence_odds for each in earlier
+    there = (
+        each.verification
+        for each in earlier
+        if overlap(each.warp, detection.warp, frame.size) > SEARCH.same_place
     )
+    return any(own and similar and similar.presence_odds >= own.presence_odds for similar in there)
 
 
 def _attempts(pages: Pages, frame: Pyramid, settings: Settings) -> Iterator[list[Detection]]:

@@ -1,8 +1,9 @@
 """The pages in one video, frame by frame: follow those in hand, and search what they leave unexplained."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from spotter.core.arrays import LazyColour
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.masks import coverage, overlap
 from spotter.recognition.restoration import Restoration, restorations
@@ -18,8 +19,10 @@ from spotter.verification.pages import Pages
 
 
 class TrackManager:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    """Hands are looked for over the pages that `wants_hands` names."""
+
+    def __init__(self, settings: Settings, wants_hands: Callable[[PageName], bool]) -> None:
+        self._settings, self._wants_hands = settings, wants_hands
         self._restoration: Restoration | None = None
         self._tracks: list[Track] = []
         self._history: TemporalVotes | None = None
@@ -31,7 +34,7 @@ class TrackManager:
         self._sweep = 0
         self._ids: Iterator[str] | None = None
 
-    def update(self, pages: Pages, frame: Pyramid, time: float) -> Spots:
+    def update(self, pages: Pages, frame: Pyramid, time: float, colour: LazyColour) -> Spots:
         settings = self._settings
         if frame.size != self._size or time < self._time:
             self._tracks, self._history, self._sweep = [], None, 0
@@ -63,17 +66,19 @@ class TrackManager:
         self._tracks = [
             s for s in self._tracks if s.state != "held" or (time - s.seen <= settings.hold and not s.refuted)
         ]
-        return self._report(frame)
+        return self._report(frame, None if self._restoration else colour)
 
     def accept(self, name: PageName) -> None:
         for track in self._tracks:
             track.accepted |= track.detection.name == name
 
-    def _report(self, frame: Pyramid) -> Spots:
+    def _report(self, frame: Pyramid, colour: LazyColour) -> Spots:
         spots, similar = [], []
         for track in self._tracks:
             if not track.detection.differs or track.accepted:
                 spots.append(track.spot(frame))
+                if self._wants_hands(track.detection.name):
+                    spots[-1] = track.with_hands(spots[-1], frame, colour, self._time)
             elif track.state != "held":
                 similar.append(track.similar())
         return Spots(by_area(spots)[: self._settings.max_pages], similar)

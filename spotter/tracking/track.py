@@ -1,8 +1,9 @@
 """One page for as long as it stays in view."""
 
-from spotter.core.arrays import Gray
+from spotter.core.arrays import Gray, LazyColour
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.warp import Warp
+from spotter.pointing.follower import HandFollower
 from spotter.results import Similar, Spot, State
 from spotter.tracking.filter import WarpFilter
 from spotter.tracking.thresholds import TRACKING
@@ -17,7 +18,7 @@ class Track:
         self.id, self.detection = track_id, detection
         self.accepted = False
         """Whether the user wants it as a spot, even if its print differs."""
-        self._turn = 0
+        self._turn, self._hands = 0, HandFollower()
         self._start(detection, time)
 
     def _start(self, detection: Detection, time: float) -> None:
@@ -108,6 +109,11 @@ class Track:
     def similar(self) -> Similar:
         differences = self._tracker.changes.differences() if self._tracker else ()
         return Similar(*self.detection.name, differences, self.warp)
+
+    def with_hands(self, spot: Spot, frame: Pyramid, colour: LazyColour, time: float) -> Spot:
+        if not self._tracker or self.state == "held":
+            return spot
+        return self._hands.mark(spot, self._tracker.page, frame, colour, time)
 
     def spot(self, frame: Pyramid) -> Spot:
         detection = self.detection

@@ -59,17 +59,13 @@ class Tracker:
 
     @property
     def confidence(self) -> float:
-        same = 1 if self._differs else probability(-self.changes.odds)
+        same = 1 if self._differs else self.changes.same
         return calibrated(max(probability(self._presence) * same, DECISION.named))
 
     @property
     def refuted(self) -> bool:
         """Whether the print has turned out to differ, or for a similar page to be the same."""
-        return (
-            probability(-self.changes.odds) > DECISION.named
-            if self._differs
-            else self.changes.odds > DECISION.certain
-        )
+        return not self.changes.differs if self._differs else self.changes.odds > DECISION.certain
 
     def follow(self, frame: Pyramid, time: float, hidden: Gray | None, *, doubt: bool = False) -> bool:
         """Whether the page is still there. With `doubt` it must be confirmed afresh."""

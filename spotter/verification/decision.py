@@ -8,7 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 MODEL = Path(__file__).with_name("decision.json")
+CLEAR = -9.0
+"""The log-odds of a difference where there is no sign of one."""
 
 
 class DecisionThresholds(NamedTuple):
@@ -22,8 +26,7 @@ class DecisionThresholds(NamedTuple):
     suspicious: float = 0.04  # The unexplained share of a block of print from which the network is asked.
     dark: float = 0.7  # With less of the nearby paper's light than this, a block is not paper.
     most_windows: int = 24  # Judged in one look at a page.
-    reach: int = 12  # Pixels within which print that seems to differ is looked for. Twice that on bent paper.
-    displaced: float = 0.6  # The correlation at which it is judged again where it was found.
+    doubt: float = 0.03  # The probability of a difference in a cell from which its patch is looked at.
     askew: float = 0.8  # Degrees from which lines of print look like another sheet's.
     lined: float = 0.2  # The correlation along them that shows them to be lines.
     margin: float = 0.06  # The share of a page's height in which a printer may add a header or a footer.
@@ -52,10 +55,14 @@ class Presence(NamedTuple):
 
 
 class Change(NamedTuple):
-    """What says that print differs in each of some windows. The first three are log-odds from the network."""
+    """What says that print differs in each of some windows."""
 
+    patch: Any
+    """The second network's log-odds for its likeliest patch."""
+    mismatch: Any
+    """The log of that patch's lack of correlation."""
     letter: Any
-    """Of other or missing print in the strongest cell."""
+    """The first network's log-odds of other or missing print in the strongest cell."""
     replaced: Any
     """Of print in the place of the page's own, in a run of two."""
     missing: Any
@@ -63,15 +70,17 @@ class Change(NamedTuple):
     written: Any
     """The log of the number of cells with handwriting."""
     amount: Any
-    """The log of the number of cells with other print in a window, on average."""
+    """The log of the number of windows in which a patch differs."""
     hidden: Any
     """The share of the window that something lies on."""
     askew: Any
     """How far the print around the window runs askew to the page's, on paper that is flat."""
+    unsupported: Any
+    """The share of the print around it that is not explained, on paper that is bent."""
     false_alarms: Any
     """The log of the number of windows that were suspicious but the same, as on crumpled paper."""
     displaced: Any
-    """The share of the windows with other print in which that was the page's own, only displaced."""
+    """The share of the patches that seemed to differ, and did not once they were aligned."""
     misfit: Any
     """The log of the usual unexplained share of a block of print."""
 
@@ -94,6 +103,11 @@ def calibrated(fitted: float) -> float:
     """The weights were fitted mostly to near copies, which are rarer in use. What is named stays the same."""
     least, odds = (math.log(p / (1 - p)) for p in (DECISION.named, min(max(fitted, 1e-9), 1 - 1e-9)))
     return probability(least + DECISION.sharpness * (odds - least))
+
+
+def logit(chance: Any) -> Any:
+    """Within about 8 either way, since no network is surer than that."""
+    return np.log((chance + 3e-4) / (1.0003 - chance))
 
 
 def probability(odds: float) -> float:

@@ -33,6 +33,8 @@ class Residuals:
     """Beyond noise and the usual misfit, as a share of the variance of ordinary print."""
     absent: Singles
     """The same for ink that the frame lacks."""
+    worst: Singles
+    """The larger of the two."""
     light: Singles
     """How brightly the paper is lit, if this is the paper."""
     contrast: float
@@ -47,9 +49,8 @@ def residuals(tiles: Tiles, rectifier: Rectifier) -> Residuals:
     unexplained, absent = np.empty((2, *blocks.shape), np.float32)
     contrast, misfit = _normalise(blocks.reshape(-1), unexplained.reshape(-1), absent.reshape(-1))
     seen = blocks["seen"] > 0
-    return Residuals(
-        seen, seen & (blocks["ink"] > INKED**2), unexplained, absent, blocks["light"], contrast, misfit
-    )
+    inked, worst = seen & (blocks["ink"] > INKED**2), np.maximum(unexplained, absent)
+    return Residuals(seen, inked, unexplained, absent, worst, blocks["light"], contrast, misfit)
 
 
 @helper

@@ -1,7 +1,7 @@
 """Takes voted pages to the frame: verifies one, then every other that might be there instead."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from spotter.core.arrays import Gray
@@ -16,7 +16,7 @@ from spotter.verification.pages import Pages
 from spotter.verification.reference import Reference, reference
 from spotter.verification.registration import Candidate, finest_tiles, register, rough_warp
 from spotter.verification.siblings import best_siblings
-from spotter.verification.verify import Verification, verify
+from spotter.verification.verify import Verification, verify, verify_presence
 
 
 class VerifierThresholds(NamedTuple):
@@ -39,15 +39,16 @@ class Verifier:
 
     def verify(self, candidate: Candidate) -> Verification | None:
         """At the place where the page fits best, if it is there at all."""
-        page, best = self._reference(candidate.page), None
+        if not (page := self._reference(candidate.page)):
+            return None
+        changes, best = ChangeMap(page, self.pages.is_template(candidate.page)), None
         least = min(max(VERIFIER.rival * candidate.score, VERIFIER.weak), candidate.score)
         place = candidate
         for _ in range(VERIFIER.places):
-            if page is None or not len(place.matches) or place.score < least:
+            if not len(place.matches) or place.score < least:
                 break
             registered = register(place, page, self.frame, self.hidden)
-            changes = ChangeMap(page, self.pages.is_template(candidate.page))
-            verified = verify(changes, *registered, self.frame, self.hidden) if registered else None
+            verified = verify_presence(changes, *registered, self.frame, self.hidden) if registered else None
             # By fit alone, or a worse warp that blurs a difference would have a second chance to pass.
             if verified and verified.is_there and (not best or verified.fit > best.fit):
                 best = verified
@@ -55,23 +56,21 @@ class Verifier:
                 break
             rest, score = outside_consensus(place.matches)
             place = Candidate(place.page, score, rest)
+        if best:
+            changes.update(best.warp, best.view, self.frame, self.hidden, whole=False)
         return best
 
     def sibling_of(self, similar: Verification, others: Sequence[int]) -> tuple[int, Verification] | None:
         """One of the other pages that passes where a similar one differs."""
-        self.complete(similar)
+        similar.changes.complete()
         ranked = best_siblings(similar, others, self.pages, self.frame, self.hidden)
         for page in ranked[: VERIFIER.siblings]:
             if (verified := self._verify_at(page, similar.warp)) and verified.passes:
                 return page, verified
         return None
 
-    def complete(self, verified: Verification) -> None:
-        """Map all of a page's differences, of which one was enough to reject it."""
-        verified.changes.complete(verified.warp, verified.view, self.frame, self.hidden)
-
     def as_similar(self, page: int, verified: Verification) -> Detection | None:
-        self.complete(verified)
+        verified.changes.complete()
         if not (name := self.pages.name(page)):
             return None
         return Detection(
@@ -89,8 +88,10 @@ class Verifier:
         first: Verification,
         rivals: Sequence[Candidate],
         suspects: Sequence[tuple[int, Warp]],
+        known: Mapping[int, Verification],
     ) -> Detection | None:
-        """Set a page that has passed against the voted `rivals` and placed `suspects` that fit there too."""
+        """Set a page that has passed against the voted `rivals` and placed `suspects` that fit there too.
+        Those that are `known` have been verified already."""
         inks: dict[int, Hypothesis | None] = {self.pages.digest(page): Hypothesis(first, {})}
         others = [rival for rival in rivals if rival.page != page]
         place = coverage([first.warp], self.frame.size) if others or suspects else None
@@ -100,7 +101,9 @@ class Verifier:
                 inside = covered(place, rival.matches["in_frame"], self.frame.size)
                 failures = sum(-1 if each and each.verification.passes else 1 for each in inks.values())
                 if digest not in inks and failures < VERIFIER.failed_rivals and inside.mean() >= 0.5:
-                    verified = self.verify(Candidate(rival.page, rival.score, rival.matches.compress(inside)))
+                    verified = known.get(rival.page) or self.verify(
+                        replace(rival, matches=rival.matches.compress(inside))
+                    )
                     # A near copy that differs is kept, so that a track notices a swap at once.
                     near = verified and (verified.passes or verified.fit >= VERIFIER.perfect * first.fit)
                     inks[digest] = Hypothesis(verified, {}) if verified and near else None

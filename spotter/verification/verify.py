@@ -18,6 +18,7 @@ from spotter.verification.registration import REGISTRATION, aligned
 from spotter.verification.visibility import Visibility, visibility
 
 _EDGE = 0.88  # The coherence of a tile's gradients from which it shows only one direction.
+_FAR = 2  # The level of tiles beyond which body text has blurred into lines.
 _SAMPLED = 9  # Tiles that are tested for repetition. If a third of them repeat, all are.
 
 
@@ -49,25 +50,24 @@ class Verification:
     def is_there(self) -> bool:
         # An edge or wood grain is faintly like a part of many pictures, so a poor fit needs more tiles.
         clear = self.presence.correlation > DECISION.least_clarity and self.fit >= DECISION.similar
-        enough = self.presence.tiles >= math.log1p(DECISION.fewest_tiles * (1 if clear else 3))
+        needed = DECISION.fewest_tiles * (1.0 if clear else 3)
+        if clear and self.view.tiles.level > _FAR:  # So far away, a whole page may not have that many.
+            needed = min(needed, max(0.8 * np.count_nonzero(self.view.tiles.detail >= DISTINCT), needed / 2))
+        enough = self.presence.tiles >= math.log1p(needed)
         return enough and probability(self.presence_odds) >= DECISION.named
 
     @property
     def confidence(self) -> float:
-        return probability(self.presence_odds) * probability(-self.changes.odds)
+        return probability(self.presence_odds) * self.changes.same
 
     @property
     def passes(self) -> bool:
         return self.is_there and self.confidence >= DECISION.named
 
     @property
-    def differs(self) -> bool:
-        return probability(-self.changes.odds) < DECISION.named
-
-    @property
     def is_similar(self) -> bool:
         """Most of the view fits the page, but its print differs."""
-        return self.is_there and self.differs and self.fit >= DECISION.similar
+        return self.is_there and self.changes.differs and self.fit >= DECISION.similar
 
 
 def clarity(found: Records) -> float:
@@ -87,6 +87,15 @@ def verify(
     changes: ChangeMap, warp: Warp, tiles: Tiles, frame: Pyramid, hidden: Gray | None, *, whole: bool = False
 ) -> Verification | None:
     """Updates `changes` if the page is there."""
+    verified = verify_presence(changes, warp, tiles, frame, hidden)
+    if verified and verified.is_there:
+        changes.update(verified.warp, verified.view, frame, hidden, whole)
+    return verified
+
+
+def verify_presence(
+    changes: ChangeMap, warp: Warp, tiles: Tiles, frame: Pyramid, hidden: Gray | None
+) -> Verification | None:
     view = visibility(tiles, warp, frame, hidden)
     if not len(view.inked):
         return None
@@ -106,10 +115,7 @@ def verify(
         correlation=float(there["residual_zncc"].mean()),
         show_through=math.log(min(contrast + 0.05, 1)) ** 2 if warp.mirrored else 0.0,
     )
-    verified = Verification(warp, view, found, present, presence, changes)
-    if verified.is_there:
-        changes.update(warp, view, frame, hidden, whole)
-    return verified
+    return Verification(warp, view, found, present, presence, changes)
 
 
 def _follow_folds(page: Reference, warp: Warp, view: Visibility, frame: Pyramid) -> tuple[Warp, Records]:

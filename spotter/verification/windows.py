@@ -1,4 +1,4 @@
-"""Cuts windows from a page and the rectified frame, and has the network label their cells."""
+"""Has the networks judge windows of a page: every cell at first, then patches where print seems to differ."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,20 +6,22 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from spotter.core.arrays import Flags, Gray, Singles
-from spotter.verification.decision import DECISION
-from spotter.verification.network import CELL, WINDOW, Label, classify, prepare
+from spotter.core.arrays import Gray, Integers, Singles
+from spotter.features.pyramid import Pyramid
+from spotter.geometry.warp import Warp
+from spotter.verification.decision import CLEAR, DECISION, logit
+from spotter.verification.network import CELL, WINDOW, Label, label_patch, label_window, prepare
+from spotter.verification.patches import BENT, FLAT, aligned_patch
 from spotter.verification.rectify import Rectifier
-from spotter.verification.reference import INKED
+from spotter.verification.reference import Reference
+from spotter.verification.suspicion import CELLS
 
-_PATCH = 24, 48  # Pixels that are looked for nearby: about a word.
-_WIDTHS = 48, 44, 40, 36, 53  # That they may have in the frame, as paper turns away towards a spine.
-_ALIGNED = 0.85  # The correlation after which no other width is tried.
-_MARGIN = 48  # Pixels around a window that such a search may reach.
-_CHANCES = 3  # Places in a window that are looked for.
+SHAPE = WINDOW[0] // CELL, WINDOW[1] // CELL
+"""Cells in a window."""
+_CHANGES = np.s_[Label.REPLACED : Label.MISSING + 1]
+_PATCHES = 3  # In one window.
 _UPRIGHTS = 0.16  # The mean step between neighbouring inputs, across a cell of sparse text.
-DOUBT = 0.35
-"""The probability of other print from which they are."""
+_LEAST_ZOOM = 0.45  # Frame pixels to one of a patch's, below which a finer patch shows no more.
 
 
 def cut(image: Gray, top: int, left: int, rows: int, columns: int) -> Singles:
@@ -30,8 +32,11 @@ def cut(image: Gray, top: int, left: int, rows: int, columns: int) -> Singles:
     return out
 
 
-def other_print(cells: Singles) -> Singles:
-    return cells[..., Label.REPLACED] + cells[..., Label.ADDED]
+def at_cells(blocks: np.ndarray, corners: Integers) -> np.ndarray:
+    """The value of the block that each cell of some windows lies in."""
+    rows = np.minimum(corners[:, :1] + np.arange(SHAPE[0]) // CELLS[0], len(blocks) - 1)
+    columns = np.minimum(corners[:, 1:] + np.arange(SHAPE[1]) // CELLS[1], blocks.shape[1] - 1)
+    return np.asarray(blocks[rows[:, :, None], columns[:, None]])
 
 
 class Judged(NamedTuple):
@@ -39,101 +44,80 @@ class Judged(NamedTuple):
 
     cells: Singles
     """Each cell's probability of each label."""
-    suspected: Flags
-    """Whether it seemed at first to have other print."""
+    changes: Singles
+    """The same for replaced, added and missing print that counts as a difference, after the closer look."""
+    patch: Singles
+    """The log-odds of a difference in its likeliest patch."""
+    correlation: Singles
+    """Of that patch with the frame."""
+    cleared: Singles
+    """The number of patches that only seemed to differ."""
 
 
 @dataclass(frozen=True)
 class Windows:
-    ink: Gray
-    rectifier: Rectifier
+    page: Reference
+    template: bool
+    frame: Pyramid
+    hidden: Gray | None
+    warp: Warp
+    level: int
+    zoom: float
+    """Frame pixels to one of that level's."""
     contrast: float
-    bent: bool
 
-    def label(self, corners: list[tuple[int, int]]) -> Judged:
-        """Judge the windows with these top left corners, and again where print may only be displaced."""
-        cells = self._classify(corners, [self.rectifier.cut(left, top, *WINDOW) for top, left in corners])
-        suspected = other_print(cells).max(axis=(1, 2)) > DOUBT
-        waiting, tried = np.flatnonzero(suspected).tolist(), np.zeros(cells.shape[:3], bool)
-        for _ in range(_CHANCES):
-            moved = {}
-            for n in waiting:
-                doubt = cv2.blur(other_print(cells[n]) * ~tried[n], (3, 1))
-                row, column = divmod(int(doubt.argmax()), doubt.shape[1])
-                tried[n, max(row - 1, 0) : row + 2, max(column - 2, 0) : column + 3] = True
-                if (
-                    doubt[row, column] > DOUBT / 2
-                    and (seen := self._realigned(*corners[n], row, column)) is not None
-                ):
-                    moved[n] = seen
-            if not (waiting := list(moved)):
-                break
-            before, again = (
-                cells[waiting],
-                self._classify([corners[n] for n in waiting], list(moved.values())),
-            )
-            cells[waiting] = np.where((again > before)[..., Label.SAME, None], again, before)
-        return Judged(cells, suspected)
+    def judge(self, corners: Integers, amid: np.ndarray) -> Judged:
+        """Of the windows with these first blocks. `amid` are the blocks in which print can be missed."""
+        inputs, rectifier = np.empty((len(corners), *WINDOW, 2), np.float32), self._rectifier(self.level)
+        for out, (top, left) in zip(inputs, (corners * CELLS * CELL).tolist(), strict=True):
+            ink = cut(self.page.ink.level(self.level), top, left, *WINDOW)
+            prepare(ink, rectifier.cut(left, top, *WINDOW), self.contrast, out)
+        cells = np.array([label_window(each) for each in inputs])
+        counts = self._counts(inputs[..., 0], corners * CELLS, at_cells(amid, corners))
+        changes = cells[..., _CHANGES] * counts
+        looks = np.tile(np.array([CLEAR, 1, 0], np.float32), (len(corners), 1))
+        for n in np.flatnonzero(changes.sum(axis=-1).max(axis=(1, 2)) > DECISION.doubt):
+            looks[n] = self._look_closer(corners[n] * CELLS, changes[n], counts[n])
+        return Judged(cells, changes, *looks.T)
 
-    def _classify(self, corners: list[tuple[int, int]], seen: list[Singles]) -> Singles:
-        inputs = np.empty((len(corners), *WINDOW, 2), np.float32)
-        for out, (top, left), frame in zip(inputs, corners, seen, strict=True):
-            prepare(cut(self.ink, top, left, *WINDOW), frame, self.contrast, out)
-        cells = classify(inputs)
+    def _rectifier(self, level: int) -> Rectifier:
+        zoom = self.zoom * 2.0 ** (level - self.level)
+        return Rectifier.of(self.frame, self.warp, 2**level / self.page.size, zoom, self.hidden)
+
+    def _counts(self, inks: Singles, firsts: Integers, amid: np.ndarray) -> Singles:
+        """How far replaced, added and missing print in each cell is a difference."""
+        height, width = self.page.size[::-1] / CELL / 2**self.level
+        down = 0.5 - np.abs((firsts[:, :1] + np.arange(SHAPE[0]) + 0.5) / height - 0.5)[:, :, None]
+        across = 0.5 - np.abs((firsts[:, 1:] + np.arange(SHAPE[1]) + 0.5) / width - 0.5)[:, None]
         # Rules and pen strokes on the stored page lack the uprights of letters. They are not print
         # that can be missed or replaced.
-        uprights = np.abs(inputs[:, :, 1::2, 0] - inputs[:, :, ::2, 0]).reshape(-1, WINDOW[1] // 2)
-        uprights = cv2.resize(
-            uprights, (cells.shape[2], len(cells) * cells.shape[1]), interpolation=cv2.INTER_AREA
-        )
-        uprights = uprights.reshape(cells.shape[:3]) / _UPRIGHTS
-        beside = cv2.dilate(uprights.reshape(-1, cells.shape[2]), np.ones((3, 3), np.uint8)).reshape(
-            uprights.shape
-        )
-        for source, target, share in (
-            (Label.MISSING, Label.WRITTEN, uprights),
-            (Label.REPLACED, Label.ADDED, beside),
-        ):
-            moved = cells[..., source] * (1 - share).clip(0)
-            cells[..., source] -= moved
-            cells[..., target] += moved
-        return cells
+        steps = np.abs(inks[..., 1::2] - inks[..., ::2]).reshape(-1, WINDOW[1] // 2)
+        uprights = cv2.resize(steps, (SHAPE[1], len(inks) * SHAPE[0]), interpolation=cv2.INTER_AREA)
+        uprights = np.minimum(uprights / _UPRIGHTS, 1)
+        counts = np.empty((*amid.shape, 3), np.float32)
+        counts[..., 1] = (down > DECISION.margin) & (not self.template)
+        counts[..., 0] = np.maximum(cv2.dilate(uprights, np.ones((3, 3))).reshape(amid.shape), counts[..., 1])
+        counts[..., 2] = uprights.reshape(amid.shape) * amid
+        return np.asarray(counts * (np.minimum(down, across) > DECISION.border)[..., None])
 
-    def _realigned(self, top: int, left: int, row: int, column: int) -> Singles | None:
-        """The frame's window, aligned at the print around a cell, if it has that print nearby."""
-        reach = DECISION.reach * (1 + self.bent)
-        y, x = CELL * row + (CELL - _PATCH[0]) // 2, CELL * column + (CELL - _PATCH[1]) // 2
-        size = _PATCH[0] + 2 * reach, _PATCH[1] + 2 * reach
-        ink = cut(self.ink, top + y - reach, left + x - reach, *size)
-        around = self.rectifier.cut(
-            left - _MARGIN, top - _MARGIN, WINDOW[0] + 2 * _MARGIN, WINDOW[1] + 2 * _MARGIN
-        )
-        seen = around[y - reach + _MARGIN :, x - reach + _MARGIN :][: size[0], : size[1]]
-        if (outside := seen < 0).any():
-            seen = np.where(outside, np.float32(0 if outside.all() else seen.mean(where=~outside)), seen)
-        inner = np.s_[reach:-reach, reach:-reach]
-        is_blank = ink[inner].std() < 3 * INKED  # Then it is the frame's print that is looked for.
-        ink, seen = (each - cv2.blur(each, (13, 13)) for each in (ink, seen))
-        wide, sought = (ink, seen[inner]) if is_blank else (seen, ink[inner])
-        best, (dx, dy), stretch = -1.0, (0.0, 0.0), 1.0
-        for width in _WIDTHS:
-            scores = cv2.matchTemplate(wide, cv2.resize(sought, (width, _PATCH[0])), cv2.TM_CCOEFF_NORMED)
-            _, score, _, at = cv2.minMaxLoc(scores)
-            if score > best:
-                best, dx, dy, stretch = (
-                    score,
-                    at[0] - reach + (width - _PATCH[1]) / 2,
-                    at[1] - reach,
-                    width / _PATCH[1],
-                )
-            if best > _ALIGNED:
+    def _look_closer(self, first: Integers, changes: Singles, counts: Singles) -> tuple[float, float, int]:
+        """Lowers `changes` where a patch shows less, until one shows a difference."""
+        level = self.level - int(self.level > 0 and self.zoom > 2 * _LEAST_ZOOM)
+        reach, rectifier = FLAT if self.warp.displacement is None else BENT, self._rectifier(level)
+        doubt, best, cleared = changes.sum(axis=-1), (CLEAR, 1.0), 0
+        for turn in range(_PATCHES):
+            row, column = divmod(int((doubt + cv2.blur(doubt, (3, 1))).argmax()), SHAPE[1])
+            around = np.s_[max(row - 1, 0) : row + 2, max(column - 2, 0) : column + 3]
+            if (seemed := float(doubt[around].max())) < DECISION.doubt * 3**turn:
                 break
-        if best < DECISION.displaced or (dx, dy, stretch) == (0, 0, 1):
-            return None
-        middle = x + (_PATCH[1] - 1) / 2
-        matrix = np.array([[stretch, 0, middle * (1 - stretch) + dx], [0, 1, dy]])
-        matrix = np.asarray(cv2.invertAffineTransform(matrix)) if is_blank else matrix
-        matrix[:, 2] += _MARGIN
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        around[around < 0] = -1e5  # So that it stays negative wherever it is blended in.
-        return np.asarray(cv2.warpAffine(around, matrix, WINDOW[::-1], flags=flags, borderValue=(-1,)))
+            centre = (first + np.array([row, column]) + 0.5) * CELL * 2 ** (self.level - level)
+            top, left = (centre - np.divide(reach.area, 2)).astype(int).tolist()
+            ink = cut(self.page.ink.level(level), top, left, *reach.area)
+            patch = aligned_patch(ink, rectifier.cut(left, top, *reach.area), self.contrast, reach)
+            differs = float(label_patch(patch.channels)[_CHANGES] @ counts[row, column])
+            best, doubt[around] = max(best, (logit(differs), patch.correlation)), 0
+            changes[around] *= min(differs / seemed, 1)
+            cleared += differs < 0.5 < seemed
+            if best[0] > DECISION.certain:
+                break
+        return *best, cleared

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from spotter.core.workers import cores
 from spotter.session import warm_up
 from tools import corpus
-from tools.bench import accuracy, scale, speed, strangers
+from tools.bench import accuracy, pointing, scale, speed, strangers
 from tools.bench.setup import Bench, library_of
 
 SECTIONS = {
@@ -23,6 +23,8 @@ SECTIONS = {
     "confidence": strangers.confidence,
     "situations": accuracy.situations,
     "photographs": accuracy.photographs,
+    "pointing": pointing.pointing,
+    "not_pointing": pointing.not_pointing,
     "speed": speed.speed,
     "stages": speed.stages,
     "indexing": speed.indexing,

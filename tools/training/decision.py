@@ -38,7 +38,17 @@ from spotter.verification.verify import Verification, verify
 from tools import corpus, near_copies
 from tools.training.windows import SHAPE, handwriting
 
-_AGAINST = ("scarcity", "show_through", "written", "hidden", "askew", "false_alarms", "displaced", "misfit")
+_AGAINST = (
+    "scarcity",
+    "show_through",
+    "written",
+    "hidden",
+    "askew",
+    "unsupported",
+    "false_alarms",
+    "displaced",
+    "misfit",
+)
 _DPI = 250
 _ORDINARY = list(VIEWS.values())
 _AMISS = [view for name, view in SITUATIONS.items() if name not in ("dark", "back")]

@@ -4,17 +4,19 @@ Paper is made at twice the size of the map, with a margin, in floats from 0 for 
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw
 
-from spotter.core.arrays import Gray, Singles
+from spotter.core.arrays import Flags, Gray, Singles
 from spotter.evaluation.simulation import degradation
 from spotter.evaluation.simulation.stationery import word
 from spotter.imaging.codec import pack_ink, unpack_ink
 from spotter.verification.network import CELL, WINDOW, Label, prepare, relative_light
+from spotter.verification.patches import middle
 from tools.training.materials import SCRIPTS, TYPEFACES, Page, font, pen_strokes, picture
 
 IGNORED = 255
@@ -23,6 +25,23 @@ _MARGIN = 2 * CELL
 SHAPE = HEIGHT, WIDTH = 2 * WINDOW[0] + 2 * _MARGIN, 2 * WINDOW[1] + 2 * _MARGIN
 _MIDDLE = np.array([WIDTH, HEIGHT]) / 2
 _YS, _XS = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
+
+
+class Example(NamedTuple):
+    ink: Singles
+    frame: Singles
+    """Both are a window with a cell more on each side."""
+    contrast: float
+    labels: Gray
+    """Of the window's cells."""
+    edited: Flags
+    """The cells in which any print was changed, however slightly."""
+    crumpled: bool
+
+    def window(self) -> Singles:
+        channels = np.empty((*WINDOW, 2), np.float32)
+        prepare(middle(self.ink, *WINDOW).copy(), middle(self.frame, *WINDOW).copy(), self.contrast, channels)
+        return channels
 
 
 def _noise(rng: Generator, across: int, down: int) -> Singles:
@@ -71,9 +90,9 @@ def _elsewhere(page: Page, rng: Generator, degrees: float = 0, scale: float = 1)
     return _cut(page.image, _corner(page, rng), degrees, scale)
 
 
-def _edit(paper: Singles, boxes: np.ndarray, page: Page, other: Page, rng: Generator) -> Singles:
+def _edit(paper: Singles, boxes: np.ndarray, page: Page, other: Page, plain: bool, rng: Generator) -> Singles:
     """Other words on the same baseline, fewer words, more, or another passage."""
-    edited, kind = paper.copy(), rng.random()
+    edited, kind = paper.copy(), rng.uniform(0.14, 0.85) if plain else rng.random()
     if kind < 0.14 or not len(boxes):
         passage = _elsewhere(page if rng.random() < 0.7 else other, rng, rng.normal(0, 0.4))
         y = int(rng.choice(boxes[:, 1])) if len(boxes) and rng.random() < 0.75 else 0
@@ -85,7 +104,7 @@ def _edit(paper: Singles, boxes: np.ndarray, page: Page, other: Page, rng: Gener
         if rng.random() < 0.6:  # As long a word, or number, is the hardest to tell apart.
             alike = alike[np.argsort(np.abs(alike[:, 2] - alike[:, 0] - (right - left)))[:12]]
         x, y = alike[rng.integers(len(alike)), :2]
-        donor, extent = _cut(page.image, np.array([x - left, y - top])), rng.random()
+        donor, extent = _cut(page.image, np.array([x - left, y - top])), rng.uniform(0.15 * plain, 1)
         if extent < 0.15:
             right = WIDTH
         elif extent < 0.3:  # A letter or two.
@@ -207,6 +226,9 @@ def _displaced(paper: Singles, boxes: np.ndarray, crumpled: bool, rng: Generator
     if crumpled:
         fold = _side(rng) > 0
         x, y = x + fold * rng.normal(0, 2), y + fold * rng.normal(0, 2)
+        if rng.random() < 0.4:  # Beyond a crease, or towards a spine, the paper turns away.
+            beyond = _side(rng).clip(0, 150)
+            x, y = x + beyond * rng.normal(0, 0.12), y + beyond * rng.normal(0, 0.07)
     elif rng.random() < 0.22:
         hinting = rng.uniform(0.3, 1.6)  # A screen's renderer puts each letter on a whole pixel.
         for left, top, right, bottom in boxes.clip(0).tolist():
@@ -255,6 +277,8 @@ def _filmed(paper: Singles, rng: Generator) -> Singles:
     smear = rng.normal(0, 3.5 if poor else 1.3, 2) * min(zoom + 0.2, 1)
     defocus = rng.uniform(0.2, 2 * min(zoom + 0.1, 1.3) if poor else 1.0)
     frame = degradation.blur(frame, defocus, (smear[0], smear[1])).astype(np.float32)
+    if rng.random() < 0.05:  # The two fields of an interlaced picture, once it is shrunk.
+        frame = (frame + np.roll(frame, tuple(rng.integers(-3, 4, 2)), (0, 1))) / 2
     frame += rng.uniform(1, 9 if poor else 4) * rng.standard_normal(frame.shape, np.float32)
     if rng.random() < 0.3:
         frame += rng.uniform(0.3, 1.5) * (frame - _blurred(frame, rng.uniform(0.8, 2)))
@@ -275,22 +299,28 @@ def _stored(page: Singles, rng: Generator) -> Singles:
             small.shape, np.float32
         )
         page = np.asarray(cv2.resize(small, SHAPE[::-1], interpolation=cv2.INTER_CUBIC))
+    if rng.random() < 0.15:  # Scanners sharpen, which leaves a halo round print on a shaded ground.
+        page = page + rng.uniform(0.5, 2.5) * (page - _blurred(page, rng.uniform(1.5, 5)))
     half = cv2.resize(page, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return unpack_ink(pack_ink((255 * half).clip(0, 255).astype(np.uint8))).astype(np.float32)
 
 
-def make_window(page: Page, other: Page, scale: float, strokes: Path, rng: Generator) -> tuple[Singles, Gray]:
-    """The network's input and its labels. `scale` is the size of the print, as a share of the usual."""
+def make_example(
+    page: Page, other: Page, scale: float, strokes: Path, rng: Generator, plain: bool = False
+) -> Example:
+    """`scale` is the size of the print, as a share of the usual. A `plain` example has only words changed,
+    and nothing that lies on it."""
     corner = _corner(page, rng)
     stored: np.ndarray = _cut(page.image, corner)
     paper = stored
     boxes = page.boxes - np.tile(corner, 2)
     boxes = boxes[((boxes[:, 2:] > _MARGIN) & (boxes[:, :2] < np.array(SHAPE[::-1]) - _MARGIN)).all(axis=1)]
-    if rng.random() < 0.6:
-        paper = _edit(stored, boxes, page, other, rng)
+    if rng.random() < 0.6 + 0.25 * plain:
+        paper = _edit(stored, boxes, page, other, plain, rng)
         if rng.random() < 0.5:
             stored, paper = paper, stored
     labels = _print_labels(stored, paper)
+    edited = labels != Label.SAME
 
     def mark(label: Label, cells: Singles, least: float, slight: float) -> None:
         labels[(cells > slight) & (label == Label.HIDDEN or labels == Label.SAME)] = IGNORED
@@ -298,7 +328,7 @@ def make_window(page: Page, other: Page, scale: float, strokes: Path, rng: Gener
 
     if rng.random() < 0.3:  # Printers spread ink, or starve it.
         paper = _blurred(paper, 0.7) ** np.float32(np.exp(rng.normal(0.2, 0.5)))
-    if (design := rng.random()) < 0.25:  # A cover, a slide, a screen or a shaded box.
+    if (design := rng.uniform(0.17 * plain, 1)) < 0.25:  # A cover, a slide, a screen or a shaded box.
         ground: np.ndarray = (
             picture(SHAPE, rng) / np.float32(255)
             if design < 0.15
@@ -330,7 +360,7 @@ def make_window(page: Page, other: Page, scale: float, strokes: Path, rng: Gener
             _side(rng, 0) > -60
         )
         paper = paper * (1 - rng.uniform(0.08, 0.45) * band)
-    for _ in range(rng.choice([0, 1, 2], p=[0.64, 0.26, 0.1])):
+    for _ in range(0 if plain else rng.choice([0, 1, 2], p=[0.64, 0.26, 0.1])):
         written = handwriting(strokes, np.clip(scale, 0.5, 1.4), rng)
         if rng.random() < 0.93:
             paper = paper * (1 - written)
@@ -339,7 +369,7 @@ def make_window(page: Page, other: Page, scale: float, strokes: Path, rng: Gener
         mark(Label.WRITTEN, _cells(written > 0.15), 0.04, 0)
     crumpled = rng.random() < 0.22
     paper = _displaced(paper.astype(np.float32), boxes, crumpled, rng)
-    if rng.random() < 0.2:
+    if rng.random() < 0.2 and not plain:
         paper, hidden = _cover(paper, other, rng)
         mark(Label.HIDDEN, _cells(hidden), 0.5, 0.05)
     white, black, gamma = (
@@ -355,19 +385,16 @@ def make_window(page: Page, other: Page, scale: float, strokes: Path, rng: Gener
         ).clip(0, 1)
         lit += glare * (rng.uniform(white, 270) - lit)
         mark(Label.HIDDEN, _cells(glare), 0.8, 0.55)
-    inner = np.s_[CELL:-CELL, CELL:-CELL]
-    ink, frame = (
-        _stored(stored.astype(np.float32), rng)[inner].copy(),
-        _filmed(lit.astype(np.float32), rng)[inner].copy(),
-    )
+    for _ in range(rng.integers(1, 5) if rng.random() < 0.08 else 0):  # Glints on a glossy cover, and dust.
+        speck = np.hypot(_side(rng, 0), _side(rng, np.pi / 2) * rng.uniform(0.5, 2)) / rng.uniform(2, 9)
+        lit += np.exp(-(speck**2)) * (rng.choice([0.4 * white, 255]) - lit)
+    ink, frame = _stored(stored.astype(np.float32), rng), _filmed(lit.astype(np.float32), rng)
     if rng.random() < 0.15:  # The frame ends here.
         outside = _side(rng) > 20
-        frame[outside[::2, ::2][inner]] = -1
+        frame[outside[::2, ::2]] = -1
         labels[_cells(outside) > 0.3] = IGNORED
     usual = white * (black + (1 - black) * ink.mean() / 255)
     contrast = (
         white * (1 - black) / 255 / relative_light(usual, float(ink.mean())) * np.exp(rng.normal(-0.15, 0.28))
     )
-    window = np.empty((*WINDOW, 2), np.float32)
-    prepare(ink, frame, float(contrast), window)
-    return window, labels
+    return Example(ink, frame, float(contrast), labels, edited, crumpled)

@@ -1,0 +1,1 @@
+"""Hands over a page: what they hide, and where they point."""

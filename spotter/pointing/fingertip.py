@@ -1,0 +1,116 @@
+"""Finds hands in what hides a page, and the finger or pen that points.
+
+A hand enters from an edge of the page or of the view. Lengths are in the occlusion's pixels of about 2 mm.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from spotter.core.arrays import Doubles, Flags, Gray
+from spotter.verification.occlusion import Occlusion
+
+
+class FingertipThresholds(NamedTuple):
+    least_area: int = 30  # Of a hand's part on the page.
+    tip: float = 0.3  # The network's output from which a peak is a tip.
+    depth: float = 5  # From where the hand enters to a tip that points.
+    stout: float = 0.45  # The most that a hand hides of the paper around such a tip.
+    beside: float = 24  # Within this distance, a tip that reaches as far is the next finger of a flat hand...
+    ahead: float = 9  # ...unless the first stands out by so much.
+    pen: float = 0.62  # A pen's end is at most this share of the width of the fingers near it.
+
+
+FINGERTIP = FingertipThresholds()
+_AROUND = 10
+_DISTANCES = np.hypot(*np.ogrid[-_AROUND : _AROUND + 1, -_AROUND : _AROUND + 1])
+
+
+class Hands(NamedTuple):
+    hidden: Gray
+    """Stretched over the page, from 0 to 255."""
+    tip: Doubles | None
+    """In page fractions."""
+
+
+class _Candidate(NamedTuple):
+    place: Doubles
+    reach: float
+    """From the middle of where the hand enters."""
+    depth: float
+    """From the nearest part of it."""
+    width: float
+    """The hidden share of the paper close by."""
+    stout: float
+    """The same farther round."""
+
+
+def find_hands(found: Occlusion) -> Hands | None:
+    if (mask := found.hidden > 0.5).sum() < FINGERTIP.least_area:
+        return None
+    # Grown by a pixel, so that a highlight does not cut a pen in two.
+    count, labels = cv2.connectedComponents(
+        cv2.dilate(mask.view(np.uint8), np.ones((3, 3))), ltype=cv2.CV_16U
+    )
+    regions = np.asarray(labels, np.uint16)
+    edge = cv2.erode(found.seen, np.ones((5, 5)), borderValue=(0,)) < found.seen
+    entering = np.bincount(regions[edge & mask], minlength=count) > 0
+    entering &= np.bincount(regions[mask], minlength=count) >= FINGERTIP.least_area
+    if not entering.any():
+        return None
+    peaks = (found.tips > FINGERTIP.tip) & (found.tips >= cv2.dilate(found.tips, np.ones((7, 7))))
+    owners = cv2.dilate(regions, np.ones((3, 3)))
+    tips: list[_Candidate] = []
+    for region in np.flatnonzero(entering):
+        own = regions == region
+        entry = np.argwhere(own & edge & mask)[:, ::-1]
+        candidates = [
+            _candidate(found, own & mask, entry, *at) for at in np.argwhere(peaks & (owners == region))
+        ]
+        tips += filter(None, [_pointing(candidates)])
+    hidden = (255 * found.hidden * entering[regions]).astype(np.uint8)
+    shift = np.array([[1, 0, found.corner[0]], [0, 1, found.corner[1]]], float)
+    on_page = np.asarray(
+        cv2.warpAffine(hidden, shift, np.rint(found.page_size).astype(int).tolist(), flags=cv2.INTER_NEAREST),
+        np.uint8,
+    )
+    # The other hand, which holds the page, does not reach far onto it.
+    tip = max(tips, key=lambda each: each.reach, default=None)
+    return Hands(on_page, (tip.place + found.corner + 0.5) / found.page_size if tip else None)
+
+
+def _candidate(found: Occlusion, hand: Flags, entry: np.ndarray, row: int, column: int) -> _Candidate:
+    def around(image: np.ndarray) -> np.ndarray:
+        return np.pad(image, _AROUND)[row : row + len(_DISTANCES), column : column + len(_DISTANCES)]
+
+    heat = around(found.tips) ** 2 * (_DISTANCES < 2.5)
+    offset = np.array([heat.sum(axis=0), heat.sum(axis=1)]) @ np.arange(-_AROUND, _AROUND + 1) / heat.sum()
+    place, hidden = offset + np.array([column, row]), around(found.hidden * hand)
+    width, stout = (float(hidden[radius >= _DISTANCES].mean()) for radius in (5, _AROUND))
+    reach, depth = np.linalg.norm(place - entry.mean(axis=0)), np.linalg.norm(place - entry, axis=1).min()
+    return _Candidate(place, float(reach), float(depth), width, stout)
+
+
+def _pointing(tips: list[_Candidate]) -> _Candidate | None:
+    """Of the tips of one hand, a pen's, or that of the one finger that stands out."""
+    if not tips:
+        return None
+    thinnest, *fingers = sorted(tips, key=lambda tip: tip.width)
+    farthest = max(tips, key=lambda tip: tip.reach)
+    if (
+        fingers
+        and thinnest.width < FINGERTIP.pen * fingers[0].width
+        and thinnest.reach > farthest.reach - FINGERTIP.beside
+    ):
+        best = thinnest
+    else:
+        best = farthest
+        others = [tip for tip in tips if tip is not best]
+        if len(others) > 2 or any(
+            np.linalg.norm(tip.place - best.place) < FINGERTIP.beside
+            and tip.reach > best.reach - FINGERTIP.ahead
+            for tip in others
+        ):
+            return None
+    return best if best.depth >= FINGERTIP.depth and best.stout < FINGERTIP.stout else None
