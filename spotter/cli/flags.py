@@ -82,7 +82,7 @@ def _add_viewer_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--intrinsics",
         metavar="FX,FY,CX,CY",
-        help="the camera's focal lengths and centre in pixels, for pose",
+        help="the camera's focal lengths and centre in pixels, for pose (default: estimated)",
     )
     add_access_flags(parser, _VIEWER_PORT)
 

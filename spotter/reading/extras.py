@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from spotter.errors import UsageError
-from spotter.reading.space import Intrinsics, mesh, pose
+from spotter.reading.poses import PoseEstimator
+from spotter.reading.space import Intrinsics, mesh
 from spotter.reading.text import TextSource, page_text
 from spotter.reading.view import Reading
 from spotter.results import Result, Spot
@@ -23,13 +24,18 @@ def _chosen(include: object) -> set[str]:
 
 
 def enricher(
-    library: TextSource, include: object = (), intrinsics: object = None
+    library: TextSource,
+    include: object = (),
+    intrinsics: object = None,
+    estimators: dict[str, PoseEstimator] | None = None,
 ) -> Callable[[Result], dict[str, Any]]:
-    """What stands in for `Result.record`. Giving intrinsics asks for the pose."""
+    """What stands in for `Result.record`. Giving intrinsics asks for the pose.
+
+    `estimators` holds each source's, for a caller that changes its extras and wants to keep them.
+    """
     chosen = _chosen(include)
     camera = None if intrinsics is None else Intrinsics.parse(intrinsics)
-    if "pose" in chosen and camera is None:
-        raise UsageError("the pose needs the camera's intrinsics: fx,fy,cx,cy")
+    by_source = {} if estimators is None else estimators
     if not chosen and camera is None:
         return Result.record
 
@@ -50,15 +56,16 @@ def enricher(
             more["millimetres"] = page.mm and [round(side, 1) for side in page.mm]
         if "mesh" in chosen:
             more["mesh"] = mesh(spot)
-        if camera:
-            found = pose(spot, page.mm or (page.aspect, 1.0), camera)
-            more["pose"] = found and {**found, "unit": "mm" if page.mm else "page height"}
         return more
 
     def record(result: Result) -> dict[str, Any]:
         plain = result.record()
         for entry, spot in zip(plain["spots"], result.spots, strict=True):
             entry.update(extras(spot))
+        if camera or "pose" in chosen:
+            estimator = by_source.setdefault(result.source, PoseEstimator(library))
+            for entry, pose in zip(plain["spots"], estimator.update(result.spots, camera), strict=True):
+                entry["pose"] = pose
         return plain
 
     return record

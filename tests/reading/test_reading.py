@@ -154,8 +154,7 @@ def test_the_mesh_follows_the_bend_and_leaves_out_what_is_behind_the_camera():
 
 
 @pytest.mark.parametrize(
-    ("include", "intrinsics"),
-    [("colour", None), ("pose", None), ((), "1,2,3"), ((), "0,0,1,1"), ((), "9,9,nan,1")],
+    ("include", "intrinsics"), [("colour", None), ((), "1,2,3"), ((), "0,0,1,1"), ((), "9,9,nan,1")]
 )
 def test_wrong_extras_are_usage_errors(guide, include, intrinsics):
     with pytest.raises(UsageError):

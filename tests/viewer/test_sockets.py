@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from spotter.evaluation.camera import VIEWS, Scene, Sheet, Viewpoint
 from spotter.live.viewer import shots
 from spotter.live.viewer.pictures import MAX_BYTES
 from tests.viewer import rig
@@ -160,6 +161,25 @@ def test_each_client_has_its_own_tracker_ids_and_extras(guide):
     run(guide, scenario)
 
 
+def test_each_client_keeps_its_own_estimate_of_the_focal_length(library, source_page):
+    scene = Scene([Sheet(source_page("manual.pdf", 1))], VIEWS["handheld"], np.random.default_rng(0))
+
+    async def pose(socket, tilt, **label):
+        await socket.send_json(label)
+        await socket.send_bytes(rig.encoded(scene.shot(Viewpoint(tilt=tilt)).image))
+        return (await socket.receive_json())["spots"][0]["pose"]
+
+    async def scenario(live, connect):
+        one, other = await connect("/api/track?include=pose"), await connect("/api/track?include=pose")
+        await pose(one, 35, time=0)
+        assert not (await pose(one, 35, time=1, intrinsics=[900, 900, 640, 360]))["estimated"]
+        kept, fresh = await pose(one, 0, time=2, intrinsics=None), await pose(other, 0)
+        assert kept["estimated"] and kept["intrinsics"][0] == pytest.approx(1152, rel=0.02)
+        assert fresh["estimated"] and fresh["focal_uncertainty"] > 0.25
+
+    run(library, scenario)
+
+
 def test_in_a_burst_every_frame_is_answered_and_the_last_is_recognised(guide):
     async def scenario(live, connect):
         socket, picture = await connect("/api/track"), rig.encoded(rig.view())
@@ -183,7 +203,7 @@ def test_bad_messages_get_an_error_and_disturb_nothing(guide):
             '{"time": NaN}',
             '{"id": {}}',
             '{"frame": 1}',
-            '{"include": "pose"}',
+            '{"include": "colour"}',
             '{"id": 1e999}',
         ]:
             await socket.send_str(text)

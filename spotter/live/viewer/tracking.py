@@ -15,6 +15,7 @@ from spotter.live.sink import Enricher
 from spotter.live.viewer.pictures import MAX_BYTES, MAX_PIXELS
 from spotter.live.viewer.sockets import Sockets, json_object, together
 from spotter.reading.extras import enricher
+from spotter.reading.poses import PoseEstimator
 from spotter.results import Result
 from spotter.session import Spotter
 from spotter.settings import Settings
@@ -55,12 +56,15 @@ class _Client:
         self._library, self._spotter = library, Spotter(library, settings)
         self._options: dict[str, Any] = {}
         self._describe: Enricher = Result.record
+        self._estimators: dict[str, PoseEstimator] = {}
         self._waiting: asyncio.Queue[_Upload] = asyncio.Queue(1)
         self._origin: float | None = None
 
     def configure(self, sent: Mapping[str, Any]) -> None:
         options = self._options | {name: sent[name] for name in _OPTIONS if name in sent}
-        self._describe = enricher(self._library, options.get("include") or (), options.get("intrinsics"))
+        self._describe = enricher(
+            self._library, options.get("include") or (), options.get("intrinsics"), self._estimators
+        )
         self._options = options
 
     def _check(self, label: dict[str, Any]) -> None:
