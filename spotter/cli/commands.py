@@ -17,6 +17,7 @@ COMMANDS = {
     "find": "list every place where a logo, stamp or figure occurs",
     "eval": "score recorded clips against a manifest",
     "compare": "set evaluation reports side by side",
+    "benchmark": "compare several methods on a folder of documents and a manifest",
     "simulate": "make clips of a library's pages, with their manifest",
 }
 

@@ -1,30 +1,34 @@
 """`spotter compare`: reports side by side."""
 
 import argparse
-import json
 from pathlib import Path
 
+from spotter.cli.evaluating import add_breakdown_flags, breakdown_from, print_comparison
 from spotter.cli.opening import add_overwrite
-from spotter.core.outputs import Kind, check_outputs
+
+_FORMATS = {"html": "a web page", "markdown": "Markdown tables", "csv": "CSV", "latex": "LaTeX tables"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "reports", metavar="DIR", nargs="+", type=Path, help="reports; the first is the baseline"
     )
-    parser.add_argument("--html", metavar="FILE", type=Path, help="also write the comparison as a web page")
+    for form, words in _FORMATS.items():
+        parser.add_argument(f"--{form}", metavar="FILE", type=Path, help=f"also write it as {words}")
     parser.add_argument("--json", action="store_true", help="print it as JSON")
+    add_breakdown_flags(parser)
     add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from spotter.evaluation.report.comparison import compare, describe_comparison, render_comparison
+    from spotter.evaluation.report.comparison import compare
+    from spotter.evaluation.report.exports import check_exports, export
 
-    comparison = compare(args.reports)
-    if args.html:
-        kind, pages = Kind.report("comparison", "Comparison"), ("index.html", "summary.json")
-        inputs = [report / name for report in args.reports for name in pages]
-        check_outputs([(args.html, kind)], inputs, args.overwrite)
-        args.html.write_text(render_comparison(comparison), "utf-8", "backslashreplace")
-    print(json.dumps(comparison) if args.json else describe_comparison(comparison))
+    breakdown, comparison = breakdown_from(args), compare(args.reports)
+    paths = {form: path for form in _FORMATS if (path := getattr(args, form))}
+    files = "index.html", "summary.json", "clips.csv", "frames.csv"
+    inputs = [*args.reports, *(report / name for report in args.reports for name in files)]
+    check_exports(paths, inputs, args.overwrite)
+    export(comparison, breakdown, paths)
+    print_comparison(comparison, breakdown, args.json)
     return 0

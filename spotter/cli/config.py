@@ -21,7 +21,7 @@ def parse(command: str, words: Sequence[str]) -> argparse.Namespace:
     finder = argparse.ArgumentParser(add_help=False)
     finder.add_argument("--config", nargs="?")
     path = finder.parse_known_args(words)[0].config
-    values = _read(path, command) if path else {}
+    values = read_config(path, command) if path else {}
     for action in parser.flags:
         if action.dest in values:  # So that None afterwards means that no flag was given.
             action.default, action.required = None, False
@@ -32,7 +32,7 @@ def parse(command: str, words: Sequence[str]) -> argparse.Namespace:
     return args
 
 
-def _read(path: str, command: str) -> dict[str, Any]:
+def read_config(path: str, command: str) -> dict[str, Any]:
     """Every table is checked, so that a slip shows whichever command meets it first."""
     values: dict[str, Any] = {}
     try:

@@ -18,7 +18,7 @@ from spotter.errors import SpotterError
 from spotter.evaluation.manifest import Clip, read_homography
 from spotter.evaluation.names import Names
 from spotter.evaluation.regions import in_view
-from spotter.evaluation.scoring import Answer, Claim
+from spotter.evaluation.scoring import Answer, Claim, all_tracked
 from spotter.evaluation.simulation.geometry import project
 from spotter.results import PageName
 
@@ -107,9 +107,12 @@ def _record(fields: Mapping[str, Any], names: Names, placed: bool) -> Record:
             raise ValueError("to be held to a true region, a spot needs its region, or a homography and size")
         to_frame = None if homography is None else partial(project, homography)
         others = [name(other) for other in spot.get("alternatives") or ()]
-        claims.append(Claim(name(spot), others, spot.get("state") == "held", region, to_frame))
+        claims.append(Claim(name(spot), others, spot.get("state") == "held", region, to_frame, homography))
     ranking = None if fields.get("ranking") is None else list(map(name, fields["ranking"]))
-    return Record(Answer(claims, _number(fields.get("ms")), ranking), _number(fields.get("time")), size)
+    ms, tracked = _number(fields.get("ms")), all_tracked(spot.get("state") for spot in fields["spots"])
+    return Record(
+        Answer(claims, ms, ranking, None if tracked else ms, tracked), _number(fields.get("time")), size
+    )
 
 
 def _polygon(corners: object) -> Doubles:

@@ -5,13 +5,14 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from spotter.core.arrays import Doubles
 from spotter.errors import Problems, SpotterError
+from spotter.evaluation import corners, smartdoc
 from spotter.evaluation.names import Names, find_file
 from spotter.evaluation.regions import QUARTERS, SIXTHS, area, box, crosses_itself
 from spotter.evaluation.tables import read_table
@@ -19,6 +20,7 @@ from spotter.results import PageName
 
 _REQUIRED = "query", "document", "page"
 _KNOWN = {*_REQUIRED, "region", "homography", "frame", "frames", "first_frame", "last_frame"}
+_KNOWN |= {*corners.COLUMNS, smartdoc.COLUMN}
 _MAX_PROBLEMS = 10  # Listed at once; more are only counted.
 _OFF_PAGE = 0.5  # A region may stray this far off its page. Beyond that it was given in other units.
 
@@ -34,6 +36,8 @@ class Label:
     last: float = math.inf
     region: Doubles | None = None
     homography: Doubles | None = None
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """Its cells in the other columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +47,23 @@ class Clip:
     query: str
     path: Path
     labels: list[Label] = field(default_factory=list)
-    groups: dict[str, list[str]] = field(default_factory=dict)
-    """The values that its rows have in each of the other columns."""
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """The values that its rows have in each of the other columns."""
+        columns = self.labels[0].groups
+        return {column: list(dict.fromkeys(x.groups[column] for x in self.labels)) for column in columns}
 
 
 def read_manifest(path: Path, documents: Mapping[str, int], *, need_files: bool = True) -> list[Clip]:
     """`documents` gives the library's page counts. Raises `SpotterError`, which names every bad row."""
-    rows, names = read_table(path, _REQUIRED), Names(documents)
-    files = {query: find_file(path.parent, query) for query in {row["query"] for _, row in rows}}
+    if smartdoc.is_smartdoc(path):
+        folder, implied = smartdoc.manifest_rows(path, documents)
+        rows = list(enumerate(implied, 1))
+    else:
+        folder, rows = path.parent, read_table(path, _REQUIRED)
+    names = Names(documents)
+    files = {query: find_file(folder, query) for query in {row["query"] for _, row in rows}}
     in_sixths = {row["document"] for _, row in rows if "middle" in row.get("region", "").lower()}
     clips: dict[str, Clip] = {}
     problems = defaultdict(list)
@@ -61,18 +74,14 @@ def read_manifest(path: Path, documents: Mapping[str, int], *, need_files: bool 
             if (file := files[row["query"]]) is None and need_files:
                 raise ValueError(f"{row['query']}: no such file or folder beside the manifest")
             region = _region(row.get("region", ""), row["document"] in in_sixths)
-            homography = read_homography(_numbers(row["homography"])) if row.get("homography") else None
-            label = Label(number, named_page(row, names, documents), *_frames(row), region, homography)
+            name, groups = named_page(row, names, documents), {k: row[k] for k in row if k not in _KNOWN}
+            labels = _placed(Label(number, name, *_frames(row), region, groups=groups), row, folder)
         except ValueError as error:
             problems[str(error)].append(number)
             continue
-        file = file or path.parent / row["query"].replace("\\", "/")
-        query = Path(os.path.relpath(file, path.parent)).as_posix()
-        clip = clips.setdefault(query, Clip(query, file.absolute()))
-        clip.labels.append(label)
-        for column, value in row.items():
-            if column not in _KNOWN and value not in clip.groups.setdefault(column, []):
-                clip.groups[column].append(value)
+        file = file or folder / row["query"].replace("\\", "/")
+        query = Path(os.path.relpath(file, folder)).as_posix()
+        clips.setdefault(query, Clip(query, file.absolute())).labels.extend(labels)
     if problems:
         raise list_problems(path, [(numbers[0], text) for text, numbers in problems.items()])
     if not clips:
@@ -80,14 +89,38 @@ def read_manifest(path: Path, documents: Mapping[str, int], *, need_files: bool 
     return list(clips.values())
 
 
+def _placed(label: Label, row: Mapping[str, str], folder: Path) -> list[Label]:
+    """A row's label with its true homography; or one for each frame, if the row names an XML file."""
+    implied, matrix, xml = corners.read_corners(row), row.get("homography"), row.get(smartdoc.COLUMN)
+    if (implied is not None) + bool(matrix) + bool(xml) > 1:
+        raise ValueError(f"give only one of the corners, homography and {smartdoc.COLUMN}")
+    if label.name is None and (implied is not None or xml):
+        raise ValueError("there are corners but no document; name the document")
+    if not xml:
+        return [replace(label, homography=read_homography(_numbers(matrix)) if matrix else implied)]
+    if (file := find_file(folder, xml)) is None or not file.is_file():
+        raise ValueError(f"{xml}: no such file beside the manifest")
+    labels = [
+        replace(label, name=None if place is None else label.name, first=frame, last=frame, homography=place)
+        for frame, place in smartdoc.read_ground_truth(file).items()
+        if label.first <= frame <= label.last
+    ]
+    if not labels:
+        raise ValueError(f"{xml} has none of this row's frames")
+    return labels
+
+
 def list_problems(manifest: Path, problems: Sequence[tuple[int, str]]) -> Problems:
-    lines = [f"{manifest}, row {row}: {text}" for row, text in sorted(problems)[:_MAX_PROBLEMS]]
+    listed, has_rows = sorted(problems)[:_MAX_PROBLEMS], not smartdoc.is_smartdoc(manifest)
+    lines = [f"{manifest}, row {row}: {text}" if has_rows else text for row, text in listed]
     more = len(problems) - len(lines)
     return Problems(*lines, *([f"{manifest}: and {more} more"] if more else []))
 
 
 def named_page(row: Mapping[str, str], names: Names, documents: Mapping[str, int]) -> PageName | None:
     if not row["document"]:
+        if row["page"].strip("0.,"):  # Spreadsheets fill an empty cell with 0, which is no page.
+            raise ValueError(f"page {row['page']} has no document; name it, or empty both cells for no page")
         return None
     found = names.matches(row["document"])
     if not found:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -16,11 +16,11 @@ from spotter.evaluation.manifest import Clip, Label
 from spotter.evaluation.options import Scoring
 from spotter.evaluation.protocol import rotate
 from spotter.evaluation.report.pictures import failure_picture
-from spotter.evaluation.scoring import Answer, Claim, Expected, Score, Trial, expectations, judge
+from spotter.evaluation.scoring import Answer, Claim, Expected, Score, Trial, all_tracked, expectations, judge
 from spotter.geometry.warp import Warp
 from spotter.library import Library
 from spotter.recognition.stills import locate, rank
-from spotter.results import PageName
+from spotter.results import PageName, Spots
 from spotter.session import Spotter, warm_up
 from spotter.stills import STILLS
 from streams.clock import DEFAULT_RATE
@@ -28,7 +28,7 @@ from streams.errors import StreamError
 from streams.files import read_frames
 from streams.frame import Frame
 
-_RANK_EVERY = 10  # Ranking costs a whole search, so while following a clip it is done on a sample of frames.
+_SEARCH_EVERY = 10  # While a clip is followed, ranking and timing each cost a search, so frames are sampled.
 
 
 class Opening(NamedTuple):
@@ -91,6 +91,7 @@ def _measure(task: Task) -> Outcome:
     trials = {rotation: Trial(clip.query, rotation, []) for rotation in rotations}
     first_wrong: dict[int, tuple[Score, Frame, list[Expected], Answer]] = {}
     spans = np.array([(label.first, label.last) for label in clip.labels])
+    outlined = any(label.homography is not None for label in clip.labels)
     scored = length = 0
     with closing(_frames(task)) as frames:
         for frame in frames:
@@ -101,7 +102,7 @@ def _measure(task: Task) -> Outcome:
                 if labels or scoring.protocol == "watch":
                     answer = answerer(frame, bool(pages))
                 if labels:
-                    score = judge(frame.index, frame.time, pages, answer, scoring.alternatives)
+                    score = judge(frame.index, frame.time, pages, answer, scoring.alternatives, outlined)
                     trials[rotation].scores.append(score)
                     if score.verdict != "right" and _more_telling(score, first_wrong.get(rotation)):
                         first_wrong[rotation] = score, frame, pages, answer
@@ -167,18 +168,24 @@ def _recogniser(task: Task, rotation: int) -> Callable[[Frame, bool], Answer]:
     def answer(frame: Frame, has_page: bool) -> Answer:
         nonlocal shown
         gray, back = rotate(frame.luma, rotation)
-        start = perf_counter()
-        spots = spotter.update(gray, frame.time) if spotter else locate(pages, gray, scoring.settings)
-        ms = 1000 * (perf_counter() - start)
+        search = partial(locate, pages, gray, scoring.settings)
+        spots, ms = _timed(partial(spotter.update, gray, frame.time) if spotter else search)
+        # A tracker searches only when it has lost the page, which would time each method on other frames.
+        search_ms = ms if not spotter else _timed(search)[1] if frame.index % _SEARCH_EVERY == 0 else None
         claims = []
         for spot in spots:
             pose = Warp(back @ spot.homography, spot.warp.displacement)
             name = PageName(spot.document, spot.page)
-            claims.append(
-                Claim(name, spot.alternatives, spot.state == "held", pose.region(frame.size), pose.to_frame)
-            )
-        ranked = scoring.recall and has_page and (not following or shown % _RANK_EVERY == 0)
+            place = pose.region(frame.size), pose.to_frame, pose.homography
+            claims.append(Claim(name, spot.alternatives, spot.state == "held", *place))
+        ranked = scoring.recall and has_page and (not following or shown % _SEARCH_EVERY == 0)
         shown += has_page
-        return Answer(claims, ms, rank(pages, gray, scoring.recall) if ranked else None)
+        ranking = rank(pages, gray, scoring.recall) if ranked else None
+        return Answer(claims, ms, ranking, search_ms, all_tracked(spot.state for spot in spots))
 
     return answer
+
+
+def _timed(recognise: Callable[[], Spots]) -> tuple[Spots, float]:
+    start = perf_counter()
+    return recognise(), 1000 * (perf_counter() - start)

@@ -19,6 +19,7 @@ def _parts(rows: tuple[str, ...]) -> dict[str, Doubles]:
     }
 
 
+PAGE = box(0, 0, 1, 1)
 QUARTERS = _parts(("top", "bottom"))
 SIXTHS = _parts(("top", "middle", "bottom"))
 
@@ -64,6 +65,19 @@ def crosses_itself(polygon: Doubles) -> bool:
     sides = edges[:, None, 0] * offsets[..., 1] - edges[:, None, 1] * offsets[..., 0]
     straddles = sides * np.roll(sides, -1, 1) < -1e-18
     return bool((straddles & straddles.T).any())
+
+
+def is_convex(polygon: Doubles) -> bool:
+    turns = np.array([_signed_area(np.roll(polygon, -i, 0)[:3]) for i in range(len(polygon))])
+    return bool((turns > 0).all() or (turns < 0).all())
+
+
+def page_jaccard(found: Doubles, true: Doubles) -> float:
+    """SmartDoc's measure for homographies: the Jaccard index of their outlines in the true page's plane."""
+    corners = np.column_stack([PAGE, np.ones(4)]) @ np.linalg.solve(true, found).T
+    if not ((corners[:, 2] > 0).all() or (corners[:, 2] < 0).all()):  # The outline crosses the horizon.
+        return 0
+    return jaccard(PAGE, corners[:, :2] / corners[:, 2:])
 
 
 def in_view(homography: Doubles, size: tuple[int, int]) -> Doubles:

@@ -96,10 +96,14 @@ def _sample(clips: list[Clip], running: Running) -> list[Clip]:
     return [clip for clip in clips if clip in chosen]
 
 
-def claim(report: Path, inputs: Sequence[Path], overwrite: bool) -> None:
-    """Make the folder, unless that would lose anything but an earlier report."""
+def check_report(report: Path, inputs: Sequence[Path], overwrite: bool) -> None:
     outputs = {report / name: kind for name, kind in _OUTPUTS.items()}
     check_outputs(outputs.items(), inputs, overwrite, new_folders=True)
+
+
+def claim(report: Path, inputs: Sequence[Path], overwrite: bool) -> None:
+    """Make the folder, unless that would lose anything but an earlier report."""
+    check_report(report, inputs, overwrite)
     report.mkdir(parents=True, exist_ok=True)
 
 

@@ -1,6 +1,6 @@
 """Judging one frame's answer against its truth."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from spotter.core.arrays import Doubles
 from spotter.evaluation.manifest import Label
 from spotter.evaluation.protocol import clip_is_right, region_is_right
-from spotter.evaluation.regions import area, in_view, jaccard, overlap
+from spotter.evaluation.regions import area, in_view, jaccard, overlap, page_jaccard
 from spotter.evaluation.simulation.geometry import Mapping, project
 from spotter.results import PageName
 
@@ -33,6 +33,7 @@ class Claim:
     held: bool = False
     region: Doubles | None = None
     to_frame: Mapping | None = None
+    homography: Doubles | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Answer:
     ms: float | None = None
     ranking: Sequence[PageName] | None = None
     """The best-voted pages, before confirmation."""
+    search_ms: float | None = None
+    """The time to find this frame's pages with nothing known from earlier frames."""
+    tracked: bool = False
+    """There are spots, and all were followed from the frame before."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +74,9 @@ class Score(NamedTuple):
     overlap: float | None
     jaccard: float | None
     corner_error: float | None
+    page_jaccard: float | None
+    search_ms: float | None
+    tracking_ms: float | None
 
 
 @dataclass(frozen=True)
@@ -99,16 +107,31 @@ def expectations(labels: Sequence[Label], size: tuple[int, int] | None) -> list[
     return [pages[name] for name in sorted(pages)]
 
 
-def judge(frame: int, time: float, pages: Sequence[Expected], answer: Answer, alternatives: bool) -> Score:
-    """With n pages in view, the first n spots are the answer, so that naming many pages gains nothing."""
+def judge(
+    frame: int,
+    time: float,
+    pages: Sequence[Expected],
+    answer: Answer,
+    alternatives: bool,
+    outlined: bool = False,
+) -> Score:
+    """With n pages in view, the first n spots are the answer, so that naming many pages gains nothing.
+
+    `outlined` says that the clip has true homographies, so that a frame with no page counts as in SmartDoc.
+    """
     names = {page.name for page in pages}
     leading = answer.claims[: len(pages) or None]
     strays = [claim for claim in answer.claims if names.isdisjoint([claim.name, *claim.alternatives])]
     verdicts: set[Verdict] = {"held over" if c.held else "wrong page" for c in strays if c in leading}
     overlaps, jaccards, errors = [], [], []
+    outlines = [float(not answer.claims)] if outlined and not pages else []
     for page in pages:
         fitting = [claim for claim in leading if page.name in (claim.name, *claim.alternatives)]
         claim = min(fitting, key=lambda claim: claim.name != page.name, default=None)
+        if page.homography is not None and claim is None:
+            outlines.append(0)
+        elif page.homography is not None and claim and claim.homography is not None:
+            outlines.append(page_jaccard(claim.homography, page.homography))
         if claim is None or (claim.name != page.name and not alternatives):
             verdicts.add("missed" if claim is None else "ambiguous")
         elif page.region is not None:
@@ -132,12 +155,23 @@ def judge(frame: int, time: float, pages: Sequence[Expected], answer: Answer, al
         _listed([claim.name for claim in answer.claims]),
         next((verdict for verdict in worst if verdict in verdicts), "right"),
         any(not claim.held for claim in strays),
-        None if answer.ms is None else round(answer.ms, 3),
+        _milliseconds(answer.ms),
         rank,
         _mean(overlaps),
         _mean(jaccards),
         _mean(errors),
+        _mean(outlines),
+        _milliseconds(answer.search_ms),
+        _milliseconds(answer.ms if answer.tracked else None),
     )
+
+
+def all_tracked(states: Iterable[str | None]) -> bool:
+    return set(states) == {"tracked"}
+
+
+def _milliseconds(ms: float | None) -> float | None:
+    return None if ms is None else round(ms, 3)
 
 
 def _listed(names: Sequence[PageName]) -> str:

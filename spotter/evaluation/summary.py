@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
+from dataclasses import replace
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,10 @@ from spotter.evaluation.scoring import VERDICTS, Score, Trial
 
 Summary = dict[str, Any]
 _PERCENTILES = {"median": 50, "p90": 90, "p95": 95, "p99": 99, "max": 100}
+STATISTICS = "mean", *_PERCENTILES
+SPREADS = {name: name for name in ("corner_error", "jaccard", "page_jaccard", "search_ms", "tracking_ms")}
+SPREADS["latency_ms"] = "ms"
+"""The measures that have `STATISTICS`, each with its field of a `Score`."""
 
 
 def summarise(clips: Sequence[Clip], trials: Sequence[Trial], recall: int) -> Summary:
@@ -21,19 +26,18 @@ def summarise(clips: Sequence[Clip], trials: Sequence[Trial], recall: int) -> Su
     locks = [lock for trial in trials if len(trial.scores) > 1 for lock in _locks(trial)]
     made = [lock for lock in locks if lock]
     by_rotation, by_group = defaultdict(list), defaultdict[str, Any](lambda: defaultdict(list))
-    groups = {clip.query: clip.groups for clip in clips}
+    by_query = {clip.query: clip for clip in clips}
     for trial in trials:
         by_rotation[str(trial.rotation)].append(trial)
-        for column, values in groups[trial.query].items():
-            for value in values:
-                by_group[column][value].append(trial)
+        for (column, value), part in _parts(by_query[trial.query], trial).items():
+            by_group[column][value].append(part)
     depths = (
         sorted({min(k, recall) for k in (1, 5, 10, recall)})
         if any(s.rank is not None for s in scores)
         else []
     )
     return {
-        **_accuracy(trials),
+        **_measures(trials),
         "false_accepts": sum(score.false_accept for score in scores),
         "verdicts": {verdict: verdicts[verdict] for verdict in VERDICTS},
         "recall_at": {str(k): _recall(trials, k) for k in depths},
@@ -43,19 +47,34 @@ def summarise(clips: Sequence[Clip], trials: Sequence[Trial], recall: int) -> Su
             "seconds": _spread(seconds for seconds, _ in made),
             "frames": _spread(frames for _, frames in made),
         },
-        "corner_error": _spread(score.corner_error for score in scores),
-        "jaccard": _spread(score.jaccard for score in scores),
-        "latency_ms": _spread(score.ms for score in scores),
-        "rotations": {rotation: _accuracy(some) for rotation, some in by_rotation.items()},
+        "rotations": {rotation: _measures(some) for rotation, some in by_rotation.items()},
         "groups": {
-            column: {value: _accuracy(values[value]) for value in sorted(values)}
+            column: {value: _measures(values[value]) for value in sorted(values)}
             for column, values in by_group.items()
         },
         "by_clip": _by_clip(trials),
     }
 
 
-def _accuracy(trials: Sequence[Trial]) -> Summary:
+def _parts(clip: Clip, trial: Trial) -> dict[tuple[str, str], Trial]:
+    """For each group, the frames that its rows cover. One clip's rows may be in different groups."""
+    frames = np.array([score.frame for score in trial.scores])
+    covered = defaultdict[tuple[str, str], Any](bool)
+    for label in clip.labels:
+        for group in label.groups.items():
+            covered[group] |= (label.first <= frames) & (frames <= label.last)
+    return {
+        group: replace(trial, scores=list(compress(trial.scores, chosen)))
+        for group, chosen in covered.items()
+        if chosen.any()
+    }
+
+
+def _measures(trials: Sequence[Trial]) -> Summary:
+    scores = [score for trial in trials for score in trial.scores]
+    spreads = {name: _spread(getattr(score, field) for score in scores) for name, field in SPREADS.items()}
+    if spreads["jaccard"] and not spreads["corner_error"]:
+        spreads["page_jaccard"] = None  # The answers have no homographies, so only the misses would count.
     rates = {
         "video_accuracy": _rate(trials, lambda trial: [trial.right]),
         "frame_accuracy": _rate(trials, lambda trial: [s.verdict == "right" for s in trial.scores]),
@@ -65,7 +84,8 @@ def _accuracy(trials: Sequence[Trial]) -> Summary:
         **{name: rate for name, (rate, _) in rates.items()},
         "intervals": {name: interval for name, (_, interval) in rates.items()},
         "clips": len({trial.query for trial in trials}),
-        "frames": sum(len(trial.scores) for trial in trials),
+        "frames": len(scores),
+        **spreads,
     }
 
 
@@ -136,4 +156,5 @@ def clip_row(clip: Clip, trial: Trial) -> dict[str, object]:
         "first_lock_seconds": round(locks[0][0], 6) if locks and locks[0] else None,
         **medians,
     }
+    row["mean_page_jaccard"] = (_measures([trial])["page_jaccard"] or {}).get("mean")
     return row | {f"group_{k}" if k in row else k: ", ".join(values) for k, values in clip.groups.items()}

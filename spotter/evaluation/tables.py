@@ -11,6 +11,10 @@ from spotter.errors import SpotterError
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 
 
+def column_name(typed: str) -> str:
+    return re.sub(r"[\s-]+", "_", typed.lower())
+
+
 def read_table(path: Path, required: Collection[str]) -> list[tuple[int, dict[str, str]]]:
     """Each row that is not blank, by its number in a spreadsheet. Column names are in lower_case.
 
@@ -22,7 +26,7 @@ def read_table(path: Path, required: Collection[str]) -> list[tuple[int, dict[st
             reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
             rows = [[re.sub(f"^'(?={_FORMULA})", "", cell.strip()) for cell in row] for row in reader]
             for number, row in enumerate(rows, 1):
-                if set(required) <= set(header := [re.sub(r"[\s-]+", "_", name.lower()) for name in row]):
+                if set(required) <= set(header := list(map(column_name, row))):
                     return _records(path, header, list(enumerate(rows, 1))[number - 1 :])
     except (UnicodeDecodeError, csv.Error):
         raise SpotterError(f'{path}: not UTF-8 text in rows; save it as "CSV UTF-8"') from None

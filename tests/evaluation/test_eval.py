@@ -6,10 +6,14 @@ import re
 import shutil
 import sys
 
+import numpy as np
 import pytest
 
 from spotter import __version__
 from spotter.cli import main
+from spotter.evaluation.corners import COLUMNS
+from spotter.evaluation.regions import PAGE
+from spotter.evaluation.simulation.geometry import project
 from spotter.evaluation.tables import read_table
 
 
@@ -139,6 +143,45 @@ def test_another_systems_results_by_range_and_region(score, tmp_path):
         "wrong page": 1,
     }
     assert summary["time_to_first_lock"]["seconds"]["max"] == 0.2
+
+
+def test_corners_that_are_300_pixels_off_show_in_the_scores(score, filmed, tmp_path):
+    row = next(row for _, row in read_table(filmed / "manifest.csv", ["query"]) if row["view"] == "handheld")
+    corners = project(np.array(json.loads(row["homography"])), PAGE)
+
+    def scored(shift):
+        cells = ",".join(
+            map(str, [filmed / row["query"], "manual.pdf", row["page"], 0, *(corners + shift).flat])
+        )
+        return score(
+            manifest=written(tmp_path / "m.csv", f"query,document,page,frame,{','.join(COLUMNS)}", cells)
+        )
+
+    right, wrong = scored((0, 0)), scored((300, 0))
+    assert right["corner_error"]["max"] < 2 and right["page_jaccard"]["mean"] > 0.98 and not right["groups"]
+    assert wrong["corner_error"]["mean"] == pytest.approx(300, abs=5) and wrong["page_jaccard"]["mean"] < 0.9
+
+
+def test_search_is_timed_on_every_tenth_frame_and_tracking_on_tracked_ones(score, tmp_path):
+    score()
+    rows = [row for _, row in read_table(tmp_path / "report/frames.csv", ["query"])]
+    assert [row["frame"] for row in rows if row["search_ms"]] == ["0"] * 4
+    tracked = [row for row in rows if row["tracking_ms"]]
+    assert len(tracked) >= 10 and all(row["frame"] != "0" and row["answer"] for row in tracked)
+    thesis = score("--protocol", "thesis", "--frames", 2, "--rotations", 0)
+    assert thesis["search_ms"] == thesis["latency_ms"] and thesis["tracking_ms"] is None
+
+
+def test_a_group_has_only_the_frames_and_times_of_its_rows(score, tmp_path):
+    rows = "query,document,page,frames,light", "a.mp4,manual.pdf,1,0-3,sun", "a.mp4,manual.pdf,1,4-5,dim"
+    lines = [result("a.mp4", 0, 1, state="found") | {"ms": 90}]
+    lines += [result("a.mp4", frame, 1, state="tracked") for frame in (1, 2, 3)]
+    summary = score(
+        "--results", written(tmp_path / "r.jsonl", *lines), manifest=written(tmp_path / "m.csv", *rows)
+    )
+    sun, dim = (summary["groups"]["light"][value] for value in ("sun", "dim"))
+    assert [(some["frames"], some["frame_accuracy"]) for some in (sun, dim)] == [(4, 1), (2, 0)]
+    assert [sun[key]["mean"] for key in ("search_ms", "tracking_ms", "latency_ms")] == [90, 2, 24]
 
 
 def test_the_thesis_protocol_takes_fifteen_frames(score, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from spotter.errors import SpotterError
 from spotter.evaluation.manifest import read_manifest
 from spotter.evaluation.regions import QUARTERS, SIXTHS, box
+from spotter.evaluation.simulation.geometry import project
 from spotter.evaluation.tables import read_table, write_table
 
 DOCUMENTS = {"books/Manual.pdf": 9, "a/scan.png": 1, "b/scan.png": 1, "café.pdf": 2, "=sum.pdf": 1}
@@ -60,6 +61,7 @@ def test_accents_match_however_they_are_composed(read):
         ("clips/a.mp4,Manual.pdf,", "whole number"),
         ("clips/a.mp4,Manual.pdf,1.000", "whole number"),
         (",Manual.pdf,1", "query is empty"),
+        ("clips/a.mp4,,3", "page 3 has no document"),
         ("clips/a.mp4,Manual.pdf,1,0 0 400 300", "page fractions"),
         ("clips/a.mp4,Manual.pdf,1,0 0 1 nan", "page fractions"),
         ("clips/a.mp4,Manual.pdf,1,0 0 1 1 1 0 0 0.5", "round it in order"),
@@ -104,6 +106,37 @@ def test_regions_and_ranges(read):
         clip.labels, [*regions, SIXTHS["top left"], box(0, 1 / 3, 0.5, 2 / 3)], strict=True
     ):
         assert np.allclose(label.region, region)
+
+
+CORNERS = "query,document,page,TL x,tl_y,tr_x,tr_y,br_x,br_y,bl_x,bl_y,homography\nclips/a.mp4,"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_corners_are_the_homography_that_they_imply(read, seed):
+    rng = np.random.default_rng(seed)
+    corners = np.roll(box(0, 0, 600, 800) + rng.uniform(-100, 100, (4, 2)), seed, 0)[:: rng.choice([1, -1])]
+    cells = [f"{number:.2f}" for number in corners.ravel()]
+    typed = ",".join(f'"{cell.replace(".", ",")}"' if seed % 2 else cell for cell in cells)
+    (clip,) = read(f"{CORNERS}Manual.pdf,1,{typed}")
+    assert project(clip.labels[0].homography, box(0, 0, 1, 1)) == pytest.approx(corners, abs=0.01)
+    assert clip.groups == {}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("Manual.pdf,1,0,0,9,0,9,9,0,", "lack bl_y"),
+        ("Manual.pdf,1,0,0,9,0,0,9,9,9", "convex"),
+        ("Manual.pdf,1,0,0,0,0,0,0,0,0", "convex"),
+        ("Manual.pdf,1,0,0,9,0,9,nan,0,9", "br_y must be a number"),
+        ('Manual.pdf,1,0,0,"1,200",0,9,9,0,9', "decimals or thousands"),
+        ("Manual.pdf,1,0,0,9,0,9,9,0,9,1 0 0 0 1 0 0 0 1", "only one of"),
+        (",,0,0,9,0,9,9,0,9", "no document"),
+    ],
+)
+def test_bad_corners_are_named(read, row, message):
+    with pytest.raises(SpotterError, match=f"row 2: .*{message}"):
+        read(CORNERS + row)
 
 
 def test_tables_hold_no_formulas_and_read_back(tmp_path):

@@ -9,6 +9,7 @@ from spotter.core.arrays import Box
 from spotter.errors import SpotterError
 from spotter.evaluation.manifest import list_problems, named_page
 from spotter.evaluation.names import Names, find_file
+from spotter.evaluation.smartdoc import is_smartdoc
 from spotter.evaluation.tables import read_table
 from spotter.results import PageName
 
@@ -31,7 +32,7 @@ class Query:
 
 
 def is_pattern_manifest(path: Path) -> bool:
-    rows = read_table(path, _COLUMNS[:3])
+    rows = [] if is_smartdoc(path) else read_table(path, _COLUMNS[:3])
     return bool(rows) and set(_EDGES) <= set(rows[0][1])
 
 

@@ -1,12 +1,18 @@
 """The pieces that reports share."""
 
+import re
 from pathlib import Path
 
-from spotter.core.markup import Markup, tag, web_page
+from spotter.core.markup import Markup, join, tag, web_page
 
 
 def section(title: str, *children: object, note: str = "") -> Markup:
     return tag("section", tag("h2", title), tag("p", note, class_="note") if note else "", *children)
+
+
+def details(text: str) -> Markup:
+    """Small print under a figure, with a line for each of its parts."""
+    return join(*(tag("div", tag("small", part)) for part in re.split("[,;] ", text)))
 
 
 def document(title: str, subtitle: str, *children: object) -> str:

@@ -4,8 +4,17 @@ from collections.abc import Mapping, Sequence
 
 from spotter.core.markup import Markup, join, table, tag
 from spotter.evaluation.measure import Failure, Outcome
-from spotter.evaluation.report.figures import RATES, figures, flat_settings, percent, scope, span
-from spotter.evaluation.report.markup import document, section
+from spotter.evaluation.report.figures import (
+    MEASURES,
+    RATES,
+    figures,
+    flat_settings,
+    group_figure,
+    percent,
+    scope,
+    span,
+)
+from spotter.evaluation.report.markup import details, document, section
 from spotter.evaluation.report.plots import distribution, gauge, swatch, timeline
 from spotter.evaluation.scoring import VERDICTS
 from spotter.evaluation.summary import Summary, commonest
@@ -16,7 +25,7 @@ _MAX_ROWS = 500
 
 def render_report(summary: Summary, outcomes: Sequence[Outcome]) -> str:
     cards = [
-        tag("div", title, tag("b", figure.value), tag("small", figure.detail), class_="card")
+        tag("div", title, tag("b", figure.value), details(figure.detail), class_="card")
         for title, figure in figures(summary).items()
     ]
     groups = [(f"By {column}", values) for column, values in summary["groups"].items()]
@@ -24,7 +33,7 @@ def render_report(summary: Summary, outcomes: Sequence[Outcome]) -> str:
         groups.insert(0, ("By rotation", {f"{turn}°": some for turn, some in summary["rotations"].items()}))
     return document(
         "Evaluation",
-        f"{scope(summary)}. Ranges are 95% intervals; measures other than rates are medians.",
+        f"{scope(summary)}. Ranges are 95% intervals.",
         tag("div", *cards, class_="cards"),
         _verdicts(summary),
         *(section(title, _breakdown(values)) for title, values in groups),
@@ -45,12 +54,15 @@ def _verdicts(summary: Summary) -> Markup:
 
 
 def _breakdown(values: Mapping[str, Summary]) -> Markup:
+    more = [key for key in ("page_jaccard", "search_ms") if any(some[key] for some in values.values())]
     rows = []
     for value, some in list(values.items())[:_MAX_ROWS]:
-        rates = [join(percent(some[key]), " ", tag("small", span(some["intervals"][key]))) for key in RATES]
+        rates = [join(percent(some[key]), details(span(some["intervals"][key]))) for key in RATES]
         plot = gauge(some["video_accuracy"], some["intervals"]["video_accuracy"])
-        rows.append((value or "(empty)", some["clips"], plot, *rates))
-    return table(("", "Clips", "", *RATES.values()), rows)
+        rows.append(
+            (value or "(empty)", some["clips"], plot, *rates, *(group_figure(some, key) for key in more))
+        )
+    return table(("", "Clips", "", *(MEASURES[key] for key in (*RATES, *more))), rows)
 
 
 def _distributions(outcomes: Sequence[Outcome]) -> Markup:
@@ -58,7 +70,8 @@ def _distributions(outcomes: Sequence[Outcome]) -> Markup:
     plots = [
         section(title, distribution(values, unit), note="The share of frames at or below each value.")
         for title, field, unit in (
-            ("Latency", "ms", "milliseconds"),
+            ("Search time", "search_ms", "milliseconds"),
+            ("Tracking time", "tracking_ms", "milliseconds"),
             ("Corner error", "corner_error", "pixels"),
         )
         if (values := [value for score in scores if (value := getattr(score, field)) is not None])
