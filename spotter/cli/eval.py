@@ -23,7 +23,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--report", metavar="DIR", type=Path, required=True, help="the folder to write to")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
-
     parser.add_argument(
         "--results", metavar="FILE", type=Path, help="score another system's JSON lines instead"
     )

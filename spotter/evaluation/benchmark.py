@@ -42,9 +42,8 @@ def check_entries(entries: Sequence[Entry], manifest: Path, report: Path, overwr
     for entry in entries:
         if folders.count(entry.folder.casefold()) > 1:
             raise UsageError(f"two methods are named {entry.name}")
-        MethodSpec(
-            load(entry.method), None, {k.replace("-", "_"): v for k, v in entry.options.items()}
-        ).build()
+        options = {key.replace("-", "_"): value for key, value in entry.options.items()}
+        MethodSpec(load(entry.method), None, options).build()
         check_report(report / entry.folder, [manifest], overwrite)
 
 
