@@ -8,17 +8,19 @@ if TYPE_CHECKING:
     from spotter.features.method import Method
     from spotter.library import Library
     from spotter.live.iterate import watch
+    from spotter.pin import Pin
     from spotter.results import Result, Spot
     from spotter.session import Spotter
     from spotter.settings import Settings
 
 __version__ = "0.1.0"
-__all__ = ["Library", "Method", "Result", "Settings", "Spot", "Spotter", "SpotterError", "watch"]
+__all__ = ["Library", "Method", "Pin", "Result", "Settings", "Spot", "Spotter", "SpotterError", "watch"]
 
 # Imported on first use, so that `spotter --help` does not wait for numba.
 _HOMES = {
     "Library": "library",
     "Method": "features.method",
+    "Pin": "pin",
     "Result": "results",
     "Settings": "settings",
     "Spot": "results",

@@ -17,6 +17,6 @@ class UsageError(SpotterError):
 
 
 class Missing(SpotterError, KeyError):
-    """The library has no such document, page or note."""
+    """The library has no such document, page, pin or note."""
 
     __str__ = SpotterError.__str__

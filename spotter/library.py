@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace as replaced
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -19,12 +18,16 @@ from spotter.documents.words import PageWords
 from spotter.errors import Missing, SpotterError, UsageError
 from spotter.features.method import Method
 from spotter.indexing.naming import document_meant
+from spotter.pin import NOTE_KINDS, Note, Pin
+from spotter.pinning import importing
+from spotter.pinning.entries import checked_text
+from spotter.pinning.lookup import Lookup
 from spotter.settings import Settings
 from spotter.store import pages
 from spotter.store.catalogue import Document
 from spotter.store.folder import open_catalogue
 from spotter.store.method_spec import MethodSpec, read_model
-from spotter.store.notes import Note, Notes
+from spotter.store.pins import Pins
 from spotter.store.snapshot import Snapshot
 from spotter.store.writer import open_writer
 
@@ -84,7 +87,9 @@ class Library:
             if (kept := self.method_options).get(key) != value:
                 made = f"with {key} = {kept[key]!r}" if key in kept else "without it"
                 raise UsageError(f"{path}: {key} is {value!r}, but the library was made {made}; {_ANOTHER}")
-        self._notes = Notes(self.path)
+        self._pins = Pins(self.path)
+        self.pinned = Lookup(self._catalogue, self._pins, self.snapshot)
+        """The pins on each page, for code that asks in every frame."""
         self._finders: dict[str, Finder] = {}
         self._looking = threading.Lock()
         self._method_state = self._catalogue.method_state()
@@ -141,19 +146,19 @@ class Library:
         spec = self._spec
         try:
             with Pool(jobs, scheduler) as pool, open_writer(self.path, lambda: self.method) as writer:
-                yield from Indexing(writer, self._notes, spec, ocr, replace, template).run(walk(paths), pool)
+                yield from Indexing(writer, self._pins, spec, ocr, replace, template).run(walk(paths), pool)
                 self._look()  # Windows lets the writer delete merged tables only once they are closed here.
         finally:
             self._look()
 
     def remove(self, *documents: str | os.PathLike[str]) -> list[str]:
-        """Take documents out, by name or by their file's path. If one is unknown, none is. Notes are kept."""
+        """Take documents out, by name or by their file's path. If one is unknown, none is. Pins are kept."""
         from spotter.indexing.pipeline import remove_document
 
         with open_writer(self.path, lambda: self.method) as writer:
             found = dict.fromkeys(document_meant(self._catalogue, text) for text in documents)
             for document in found:
-                remove_document(writer, self._notes, document)
+                remove_document(writer, self._pins, document)
                 writer.mark_template(document.name, False)
             writer.commit()
             self._look()
@@ -190,9 +195,10 @@ class Library:
 
     def locate(self, image: Picture, settings: Settings | None = None) -> "Spots":
         """The pages in a still: a grey or BGR array, or a picture file."""
+        from spotter.pinning.spots import with_pins
         from spotter.recognition.stills import locate
 
-        return locate(self.snapshot(), as_gray(image), settings or Settings())
+        return with_pins(locate(self.snapshot(), as_gray(image), settings or Settings()), self.pinned, self)
 
     def find(
         self,
@@ -240,19 +246,55 @@ class Library:
     def words(self, document: str, page: int) -> PageWords:
         return pages.page_words(self._catalogue, self.document(document), page)
 
+    def pin(
+        self,
+        document: str,
+        source: importing.Source,
+        layer: str | None = None,
+        *,
+        replace: bool = False,
+        trusted: bool = True,
+    ) -> list[Pin]:
+        """Pin a list of entries, or a JSON file or a PDF, by its path or as bytes. If any is wrong, none is.
+
+        `layer` is for those that name none. With `replace`, a PDF may have other print altogether, as a
+        translation has. Entries that are not `trusted` cannot name files of this machine.
+        """
+        found = self._meant(document)
+        return importing.pin(self._catalogue, self._pins, found, source, layer, replace, trusted)
+
+    def pins(self, document: str | None = None, page: int | None = None) -> list[Pin]:
+        """By document and page. One that is `lost` is listed under the number of the page that it was on."""
+        if document is None:
+            return [pin for each in self.documents() for pin in self.pinned.of(each)]
+        found = self._meant(document)
+        if page is not None:
+            self.page(found.name, page)
+        return [pin for pin in self.pinned.of(found) if page in (None, pin.page)]
+
+    def unpin(self, document: str, *ids: str, layer: str | None = None) -> list[Pin]:
+        """Remove pins by their ids, and all of a `layer`. If one is unknown, none is removed."""
+        found = self._meant(document)
+        chosen = {pin.id: pin for pin in self.pinned.of(found) if pin.id in ids or pin.layer == layer}
+        if unknown := [name for name in ids if name not in chosen]:
+            raise Missing(f"{found.name} has no pin {unknown[0]!r}")
+        if layer is not None and all(pin.layer != layer for pin in chosen.values()):
+            raise Missing(f"{found.name} has no layer {layer!r}")
+        if chosen:
+            self._pins.change(found.name, goes=lambda pin: pin.id in chosen)
+        return list(chosen.values())
+
+    def _meant(self, document: str) -> Document:
+        return self._catalogue.document(os.fspath(document)) or document_meant(self._catalogue, document)
+
+    def layers(self) -> list[str]:
+        return self._pins.layers()
+
     def notes(self, document: str, page: int) -> list[Note]:
-        """Those on a page, and those that were on the page of this number before they were `lost`."""
-        found, notes = self.document(document), []
-        pages.page_info(self._catalogue, found, page)
-        for note, digest in self._notes.of(document):
-            placed = self._catalogue.page_with(found, digest, note.page)
-            if placed == page:
-                notes.append(replaced(note, page=page))
-            elif not placed and min(note.page, found.pages) == page:
-                anchor = self._notes.anchor(note.id)
-                quote = note.phrase or (anchor.quote if anchor else "")
-                notes.append(replaced(note, page=page, box=(0.0, 0.0, 0.0, 0.0), lost=True, quote=quote))
-        return notes
+        """The page's pins that are notes or highlights."""
+        return [
+            Note.of(pin) for pin in self.pins(self.document(document).name, page) if pin.kind in NOTE_KINDS
+        ]
 
     def add_note(
         self,
@@ -263,13 +305,13 @@ class Library:
         kind: str = "note",
         phrase: str = "",
     ) -> Note:
-        return self._notes.add(document, page, self.page(document, page).digest, box, text, kind, phrase)
+        return Note.of(importing.add_note(self._pins, self.page(document, page), box, text, kind, phrase))
 
     def edit_note(self, note: int, text: str) -> None:
-        self._notes.change(note, text or "")
+        self._pins.change_note(note, checked_text("text", text or ""))
 
     def remove_note(self, note: int) -> None:
-        self._notes.change(note, None)
+        self._pins.change_note(note, None)
 
     def cache_folder(self, name: str) -> Path:
         """A place for data that can be derived again. It will not exist if the library is read-only."""
@@ -290,14 +332,14 @@ class Library:
         from spotter.store.checking import find_damage
 
         with closing(open_catalogue(self.path, None)) as catalogue:
-            return list(find_damage(catalogue, self._notes))
+            return list(find_damage(catalogue, self._pins))
 
     def close(self) -> None:
         """Let go of the files. Any later call opens them again."""
         with self._looking:
             self._snapshot, self._finders = None, {}
         self._catalogue.close()
-        self._notes.close()
+        self._pins.close()
 
     def __enter__(self) -> Self:
         return self

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from spotter.core.arrays import Box, Doubles, Gray
 from spotter.geometry.warp import Warp
+from spotter.pin import NO_PINS, PagePins
 
 State = Literal["found", "tracked", "held"]
 
@@ -28,6 +29,22 @@ class Tip(NamedTuple):
     page: tuple[float, float]
     resting: bool
     """It has come to rest to point. That holds until it leaves, or moves on other than slowly along a line."""
+
+
+class Pointer(NamedTuple):
+    """A tip, and what it points at."""
+
+    frame: tuple[float, float]
+    page: tuple[float, float]
+    resting: bool
+    word: str | None
+    word_box: Box | None
+    pin: str | None
+
+    def record(self) -> dict[str, Any]:
+        frame, page = [round(float(x), 2) for x in self.frame], [round(float(u), 5) for u in self.page]
+        box = self.word_box and list(self.word_box)
+        return self._asdict() | {"frame": frame, "page": page, "resting": bool(self.resting), "word_box": box}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +67,11 @@ class Spot:
     hidden: Gray | None = field(default=None, repr=False)
     """A small picture stretched over the page: 255 where a hand or a pen hides it. None if nothing does."""
     tip: Tip | None = None
+    pointer: Pointer | None = None
+    pins: tuple[str, ...] = ()
+    """The ids of the pins that are in view."""
+    pinned: PagePins = field(default=NO_PINS, repr=False)
+    """All of the page's pins, by their ids."""
 
     @property
     def homography(self) -> Doubles:
@@ -79,6 +101,7 @@ class Spot:
         return self.warp.to_page(points)
 
     def record(self) -> dict[str, Any]:
+        pointer = self.pointer and self.pointer.record()
         return {
             "id": self.id,
             "document": self.document,
@@ -90,6 +113,7 @@ class Spot:
             "homography": self.homography.round(7).tolist(),
             "outline": self.outline.round(2).tolist(),
             "region": self.region.round(5).tolist(),
+            **({"pins": list(self.pins), "pointer": pointer} if self.pinned else {}),
         }
 
 

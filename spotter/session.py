@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from spotter.documents.pictures import as_gray
 from spotter.features.pyramid import Pyramid
 from spotter.library import Library
+from spotter.pinning.spots import with_pins
 from spotter.recognition.warm_up import warm_up as warm_kernels
 from spotter.results import PageName, Spots
 from spotter.settings import Settings
@@ -17,8 +18,10 @@ from spotter.tracking.manager import TrackManager
 class Spotter:
     """Holds one camera's state. The caller owns the loop, and may share a library among several."""
 
-    def __init__(self, library: Library, settings: Settings | None = None) -> None:
+    def __init__(self, library: Library, settings: Settings | None = None, pointer: bool = False) -> None:
         self.library, self.settings = library, settings or Settings()
+        self.pointer = pointer
+        """Whether to look for a finger or a pen on every page, and not only on those with pins."""
         self.reset()
 
     def update(self, frame: NDArray[Any], time: float) -> Spots:
@@ -28,7 +31,11 @@ class Spotter:
         """
         if not math.isfinite(time):
             raise ValueError(f"the frame's time must be a number of seconds, not {time}")
-        return self._tracks.update(self.library.snapshot(), Pyramid(as_gray(frame)), float(time))
+        spots = self._tracks.update(self.library.snapshot(), Pyramid(as_gray(frame)), float(time))
+        return with_pins(spots, self.library.pinned, self.library)
+
+    def _wants_hands(self, name: PageName) -> bool:
+        return self.pointer or bool(self.library.pinned.on(*name))
 
     def accept(self, document: str, page: int) -> None:
         """Report a page that is now `similar` as a spot, for as long as it stays in view."""

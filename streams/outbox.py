@@ -6,13 +6,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import count, islice
 from time import monotonic
-from typing import Literal
+from typing import Literal, get_args
 
 import aiomqtt
 
 from streams.broker import BrokerAddress, Connection, cancelled
 
-Phase = Literal["new", "update", "end"]
+Phase = Literal["new", "update", "end", "whole"]
+"""A story that is `whole` is one message."""
 _Key = tuple[Hashable, Hashable]  # A story and a phase, or a retained topic and a serial number.
 
 _KEPT = 3000  # Messages kept through an outage: about a thousand stories, and under 2 MB.
@@ -63,11 +64,12 @@ class Outbox:
     def tell(self, topic: str, payload: str, story: Hashable, phase: Phase) -> None:
         """QoS 1, in order. An update replaces one that waits. Without room, the oldest stories go whole."""
         self._queue((story, phase), _Message(topic, payload))
-        if phase == "end" and (opening := self._sure.get((story, "new"))) and not opening.tried:
+        opening = self._sure.get((story, "new"))
+        if phase == "whole" or (phase == "end" and opening and not opening.tried):
             self._untold[story] = None
         while len(self._sure) > self._kept and self._untold:
             oldest, _ = self._untold.popitem(last=False)
-            for part in ("new", "update", "end"):
+            for part in get_args(Phase):
                 self._sure.pop((oldest, part), None)
             self.dropped += 1
 

@@ -15,11 +15,12 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     {"errors"},
     {"core", "settings", "sample"},
-    {"imaging", "geometry"},
+    {"imaging", "geometry", "pin"},
     {"features", "documents", "results"},
     {"store", "verification", "stills"},
     {"recognition"},
     {"tracking", "indexing", "methods", "patterns", "reading"},
+    {"pinning"},
     {"library"},
     {"session"},
     {"live", "evaluation"},

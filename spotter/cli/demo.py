@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     from spotter.evaluation.demo import demo_source
     from spotter.library import Library
     from spotter.live.sinks.commentary import Commentary
-    from spotter.sample import SAMPLE
+    from spotter.sample import PINS, SAMPLE
 
     announce_compiling()
     args.view = args.view or not args.headless
@@ -32,5 +32,6 @@ def run(args: argparse.Namespace) -> int:
         closing(Library(Path(folder, "sample.spotter"))) as library,
     ):
         library.add(SAMPLE, jobs=1)
+        library.pin(SAMPLE.name, PINS)
         source = demo_source(Path(folder), pace=args.view, loop=not args.headless)
         return run_watch(library, [source], [], args, [Commentary()])

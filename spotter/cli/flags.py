@@ -17,6 +17,13 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--record", metavar="FILE", help="save the video with the overlay; several sources go to FILE-NAME"
     )
+    group.add_argument(
+        "--hide-layer",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="start with this layer of pins switched off; may be repeated",
+    )
     add_broker_flags(group)
     group.add_argument("--mqtt-json", action="store_true", help="publish results as JSON, not msgpack")
     group.add_argument("--home-assistant", action="store_true", help="publish its MQTT discovery messages")
@@ -77,7 +84,7 @@ def _add_viewer_flags(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="EXTRAS",
-        help="add to each spot, with commas between: text, words, millimetres, mesh, pose",
+        help="add to each spot, with commas between: text, words, millimetres, mesh, pose, pointer",
     )
     group.add_argument(
         "--intrinsics",

@@ -24,6 +24,15 @@ def add_library(parser: argparse.ArgumentParser, method_help: str | None = None)
     )
 
 
+def add_document(parser: argparse.ArgumentParser, **options: Any) -> None:
+    parser.add_argument(
+        "document",
+        metavar="DOCUMENT",
+        help="a name as `spotter info` lists it, or its file's path",
+        **options,
+    )
+
+
 def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=_jobs, metavar="N", help="cores to use (default: all)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")

@@ -8,10 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from spotter.core.outputs import check_outputs
+from spotter.core.wording import did_you_mean
 from spotter.errors import UsageError
 from spotter.library import Library
 from spotter.live.feed import Feed
 from spotter.live.loop import run_until_stopped
+from spotter.live.pins.layers import Layers
 from spotter.live.sink import Sink
 from spotter.live.sinks.jsonl import RESULTS, JsonLines
 from spotter.live.watcher import Watcher
@@ -34,14 +36,17 @@ def run_watch(
 ) -> int:
     """The exit status."""
     sinks: list[Sink] = []
-    describe = None
+    describe, pointer = None, False
     if args.include or args.intrinsics:
-        from spotter.reading.extras import enricher
+        from spotter.reading.extras import enricher, includes_pointer
 
         describe = enricher(library, args.include, args.intrinsics)
+        pointer = includes_pointer(args.include)
     watcher = Watcher(partial(Spotter, library, args.settings), sinks, describe)
     for place, source in enumerate(sources):
-        watcher.add(source, names[place] if place < len(names) else None)
+        feed = watcher.add(source, names[place] if place < len(names) else None)
+        if pointer:
+            feed.pointer_askers.add("--include")
     _check_outputs(watcher.feeds, args)
     sinks += [*more, *_sinks(library, args)]
     if not _any_usable(sources):
@@ -95,9 +100,19 @@ def _check_outputs(feeds: Sequence[Feed], args: argparse.Namespace) -> None:
     check_outputs(outputs, inputs, args.overwrite)
 
 
+def _layers(library: Library, hidden: Sequence[str]) -> Layers:
+    """An unknown layer is no error, since its pins may come while the watch runs."""
+    known = library.layers() if hidden else []
+    for layer in hidden:
+        if layer not in known:
+            log.warning("the library has no layer %s%s", layer, did_you_mean(layer, known, 0.6))
+    return Layers(hidden)
+
+
 def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
     """Each is imported only if it is wanted. Lines come last, so a failure to start leaves their file."""
     sinks: list[Sink] = []
+    layers = _layers(library, args.hide_layer)
     if args.mqtt is not None:
         from spotter.live.sinks.mqtt import Publisher
 
@@ -107,12 +122,13 @@ def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
         from spotter.live.viewer.sink import Viewer
 
         access = access_from(args, for_browser=True)
-        sinks.append(Viewer(library, args.settings, access, launch=not args.no_open))
+        sinks.append(Viewer(library, args.settings, access, launch=not args.no_open, layers=layers))
     if args.record is not None:
+        from spotter.live.pins.painter import Painter
         from spotter.live.sinks.overlay import Overlay
         from spotter.live.sinks.recorder import Recorder
 
-        sinks.append(Recorder(args.record, Overlay(library.picture)))
+        sinks.append(Recorder(args.record, Overlay(library.picture), partial(Painter, library, layers)))
     if args.jsonl or not sinks:
         sinks.append(JsonLines(args.jsonl or "-"))
     return sinks

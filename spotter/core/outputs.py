@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from spotter.core.paths import CATALOGUE, same_file, writable
+from spotter.core.paths import CATALOGUE, MEDIA_FOLDER, same_file, writable
 from spotter.errors import SpotterError
 
 _HEAD = 1 << 16  # Bytes that are read to recognise a file.
@@ -64,5 +64,7 @@ def check_outputs(
 
 
 def _is_part_of_a_library(path: Path) -> bool:
+    if path.parent.name == MEDIA_FOLDER and path.parent.with_name(CATALOGUE).exists():
+        return True
     own = re.fullmatch(r"(spotter|notes)\.(sqlite.*|lock)|\d+\.table", path.name, re.IGNORECASE)
     return bool(own) and path.with_name(CATALOGUE).exists()

@@ -36,6 +36,7 @@ def same_file(one: str | Path, other: str | Path) -> bool:
 
 
 CATALOGUE = "spotter.sqlite"
+MEDIA_FOLDER = "media"
 
 
 def as_text(name: str) -> str:

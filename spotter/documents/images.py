@@ -42,6 +42,18 @@ def read_colour(source: str | os.PathLike[str] | bytes, max_pixels: int = MAX_PI
     return _bgr(_read(source, max_pixels, "RGB"))
 
 
+def read_transparent(source: str | os.PathLike[str] | bytes, max_pixels: int) -> tuple[Colour, str]:
+    """A picture in BGRA, and the name of its format. Raises Unreadable."""
+    with _opened(source) as image:
+        kind = image.format or ""
+        check_size(image.width, image.height, max_pixels)
+        ImageOps.exif_transpose(image, in_place=True)
+        shown = image if image.has_transparency_data else _displayed(image, max_pixels)
+        return np.asarray(
+            cv2.cvtColor(np.asarray(shown.convert("RGBA")), cv2.COLOR_RGBA2BGRA), np.uint8
+        ), kind
+
+
 def _read(source: str | os.PathLike[str] | bytes, max_pixels: int, mode: str) -> Image.Image:
     try:
         with _opened(source) as image:

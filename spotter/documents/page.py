@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spotter.core.arrays import Gray
+from spotter.core.arrays import Box, Colour, Gray
 from spotter.errors import SpotterError
 
 MAX_PIXELS = 300_000_000
@@ -40,6 +40,21 @@ class RenderedPage:
     mm: tuple[float, float] | None = None
     label: str | None = None
     scanned: bool = True
+
+
+@dataclass(frozen=True)
+class Comment:
+    boxes: tuple[Box, ...]
+    """One for each line that it marks."""
+    text: str
+    highlights: bool
+
+
+@dataclass(frozen=True)
+class Annotated:
+    picture: Colour
+    words: bytes
+    comments: tuple[Comment, ...]
 
 
 def check_size(width: int, height: int, max_pixels: int = MAX_PIXELS) -> None:

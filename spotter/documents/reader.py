@@ -10,7 +10,7 @@ from typing import Any
 from spotter.core.arrays import Colour
 from spotter.core.processes import Crashed, isolated
 from spotter.documents.discovery import CONVERSIONS
-from spotter.documents.page import RenderedPage, Resolution, Unreadable
+from spotter.documents.page import Annotated, RenderedPage, Resolution, Unreadable
 
 _VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".wmv", ".3gp")
 
@@ -51,11 +51,15 @@ class Reader:
     def draw_page(self, index: int, side: int) -> Colour:
         return self._call("draw_page", index, side)
 
-    def _call(self, function: str, *arguments: object) -> Any:
+    def split_page(self, index: int, side: int) -> Annotated:
+        """Only for a PDF."""
+        return self._call("split_page", index, side, module="pdf.comments")
+
+    def _call(self, function: str, *arguments: object, module: str = "pdf.rendering") -> Any:
         if not self.is_pdf:
             return _run("images", function, self.path, *arguments)
         try:
-            return isolated(_run, "pdf.rendering", function, self.path, *arguments)
+            return isolated(_run, module, function, self.path, *arguments)
         except Crashed:
             raise Unreadable("the PDF renderer crashed or hung") from None
 

@@ -17,7 +17,7 @@ from spotter.indexing.naming import dated_name, is_same_place, under_known_names
 from spotter.indexing.preparing import Chunk, Job, list_pages, prepare
 from spotter.store.catalogue import Document
 from spotter.store.method_spec import MethodSpec
-from spotter.store.notes import Notes
+from spotter.store.pins import Pins
 from spotter.store.writer import Writer
 
 _CHUNK_PAGES = 8  # Enough to hide the cost of a task, and few enough to share one PDF among all cores.
@@ -53,13 +53,13 @@ class Indexing:
     def __init__(
         self,
         writer: Writer,
-        notes: Notes,
+        pins: Pins,
         spec: MethodSpec,
         ocr: str | None,
         replacing: bool,
         template: bool | None,
     ) -> None:
-        self._notes, self._template = notes, template
+        self._pins, self._template = pins, template
         self._writer, self._spec, self._ocr, self._replacing = writer, spec, ocr, replacing
         self._waiting: list[Outcome] = []
         self._since = 0.0
@@ -86,7 +86,7 @@ class Indexing:
                     yield outcome
                 elif outcome.status == "unchanged":
                     if all(other.document != outcome.document for other in self._waiting):
-                        self._relocate_notes(outcome)  # The run that changed it may have been killed.
+                        self._relocate_pins(outcome)  # The run that changed it may have been killed.
                     yield outcome
                 else:
                     self._since = self._since if self._waiting else time.monotonic()
@@ -104,21 +104,23 @@ class Indexing:
     def _commit(self, final: bool = False) -> Iterator[Outcome]:
         self._writer.commit()
         for outcome in self._waiting:
-            self._relocate_notes(outcome)
+            self._relocate_pins(outcome)
             yield outcome
         self._waiting = []
         self._writer.merge(final)
 
-    def _relocate_notes(self, outcome: Outcome) -> None:
+    def _relocate_pins(self, outcome: Outcome) -> None:
         name, catalogue = outcome.document, self._writer.catalogue
-        with _despite_notes():
-            if self._notes.of(name) and (document := catalogue.document(name)):
-                from spotter.indexing.relocation import relocate_notes
+        with _despite_pins():
+            if self._pins.of(name) and (document := catalogue.document(name)):
+                from spotter.indexing.relocation import relocate_pins
                 from spotter.indexing.revision import Version
 
-                lost = relocate_notes(self._notes, Version(catalogue, document))
+                lost = relocate_pins(self._pins, Version(catalogue, document))
                 if lost and outcome.status != "unchanged":
-                    log.warning("%s: %d of its notes found no place in it, and are kept as lost", name, lost)
+                    log.warning(
+                        "%s: %d of its notes and pins found no place in it, and are kept as lost", name, lost
+                    )
 
     def _plan(self, number: int, source: Source) -> Job:
         old = None if source.error else self._writer.catalogue.document(source.name)
@@ -196,27 +198,27 @@ class Indexing:
                 Version(catalogue, old), Version(catalogue, new), self._scanned
             )
         if revised:
-            remove_document(self._writer, self._notes, old)
+            remove_document(self._writer, self._pins, old)
             return None
         name = dated_name(old, catalogue)
         self._writer.put_document(replace(old, name=name, source=""))
         return name
 
 
-def remove_document(writer: Writer, notes: Notes, document: Document) -> None:
-    with _despite_notes():
-        if notes.of(document.name):
-            from spotter.indexing.relocation import anchor_notes
+def remove_document(writer: Writer, pins: Pins, document: Document) -> None:
+    with _despite_pins():
+        if pins.of(document.name):
+            from spotter.indexing.relocation import anchor_pins
             from spotter.indexing.revision import Version
 
-            anchor_notes(notes, Version(writer.catalogue, document))
+            anchor_pins(pins, Version(writer.catalogue, document))
     writer.remove_document(document)
 
 
 @contextmanager
-def _despite_notes() -> Iterator[None]:
-    """Trouble with notes must not stop a change to the documents."""
+def _despite_pins() -> Iterator[None]:
+    """Trouble with pins must not stop a change to the documents."""
     try:
         yield
     except SpotterError as error:
-        log.warning("notes cannot follow their pages: %s", error)
+        log.warning("notes and pins cannot follow their pages: %s", error)

@@ -1,4 +1,4 @@
-"""Carries notes into a document's next version, by their words and those around them, or by the picture."""
+"""Carries pins into a document's next version, by their words and those around them, or by the picture."""
 
 import json
 from bisect import bisect
@@ -13,16 +13,17 @@ from spotter.core.arrays import Box
 from spotter.documents.words import Word, join
 from spotter.imaging.codec import unpack_ink
 from spotter.indexing.revision import FEWEST_LETTERS, Text, Version
-from spotter.store.notes import Anchor, Note, Notes
+from spotter.pin import Pin
+from spotter.store.pins import Anchor, Pins
 
 _LEAD = 8  # Letters of context, on one side or the other, with which a short quote is searched for.
-_QUOTED = 200  # Characters that a lost note shows of what it was written on.
+_QUOTED = 200  # Characters that a lost pin shows of what it was written on.
 _SAME_SIZE = 0.004  # Page fractions by which words that were only moved may differ in extent.
 
 
 @dataclass(frozen=True)
 class _Passage:
-    """The words that a note lies on, or failing that the nearest one."""
+    """The words that a pin lies on, or failing that the nearest one."""
 
     letters: str
     """Of the whole page."""
@@ -39,32 +40,32 @@ class _Occurrence(NamedTuple):
     start: int
 
 
-def anchor_notes(notes: Notes, old: Version) -> None:
-    """Keep what a document's notes lie on. Call it before the document's pages go."""
+def anchor_pins(pins: Pins, old: Version) -> None:
+    """Keep what a document's pins lie on. Call it before the document's pages go."""
     anchors = {}
-    for note, digest in notes.of(old.document.name):
-        if page := old.catalogue.page_with(old.document, digest, note.page):
-            passage, words = _passage(old, page, note.box), old.texts[page].words
-            quote = join(words[n] for n in _under(words, note.box))[:_QUOTED]
+    for pin, digest in pins.of(old.document.name):
+        if page := old.catalogue.page_with(old.document, digest, pin.page):
+            passage, words = _passage(old, page, pin.box), old.texts[page].words
+            quote = join(words[n] for n in _under(words, pin.box))[:_QUOTED]
             ink = old.catalogue.page_row("inks", old.document.ids[page - 1])[0]
-            anchors[note.id] = Anchor(quote, json.dumps(passage and asdict(passage)), ink)
+            anchors[pin.number] = Anchor(quote, json.dumps(passage and asdict(passage)), ink)
     if anchors:
-        notes.keep_anchors(anchors)
+        pins.keep_anchors(anchors)
 
 
-def relocate_notes(notes: Notes, new: Version) -> int:
-    """Give each note its place in this version of its document. Returns how many have none."""
+def relocate_pins(pins: Pins, new: Version) -> int:
+    """Give each pin its place in this version of its document. Returns how many have none."""
     lost = 0
-    for note, digest in notes.of(new.document.name):
-        anchor = notes.anchor(note.id)
-        if page := new.catalogue.page_with(new.document, digest, note.page):
+    for pin, digest in pins.of(new.document.name):
+        anchor = pins.anchor(pin.number)
+        if page := new.catalogue.page_with(new.document, digest, pin.page):
             if anchor:
-                notes.move(note.id, note.document, page, digest, note.box)
-        elif kept := _kept_with(new, digest, note.page):
-            notes.move(note.id, *kept, digest, note.box)
-        elif place := anchor and _place(note, anchor, new):
+                pins.move(pin.number, pin.document, page, digest, pin.box)
+        elif kept := _kept_with(new, digest, pin.page):
+            pins.move(pin.number, *kept, digest, pin.box)
+        elif place := anchor and _place(pin, anchor, new):
             left, top, right, bottom = np.clip(place[1], 0, 1).round(5).tolist()
-            notes.move(note.id, note.document, place[0], new.digest(place[0]), (left, top, right, bottom))
+            pins.move(pin.number, pin.document, place[0], new.digest(place[0]), (left, top, right, bottom))
         else:
             lost += 1
     return lost
@@ -87,6 +88,15 @@ def _under(words: Sequence[Word], box: Sequence[float]) -> list[int]:
     return [n for n, word in enumerate(words) if holds(box, word.box) or holds(word.box, box)]
 
 
+def _lettered(text: Text) -> list[int]:
+    return [n for n in range(len(text.words)) if text.starts[n] < text.starts[n + 1]]
+
+
+def _print_under(text: Text, box: Sequence[float]) -> list[int]:
+    """A row of underscores or dots is a blank to be filled in, and no word."""
+    return sorted(set(_lettered(text)).intersection(_under(text.words, box)))
+
+
 def _around(words: Sequence[Word], chosen: Sequence[int]) -> Box:
     lefts, tops, rights, bottoms = zip(*(words[n].box for n in chosen), strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
@@ -96,10 +106,9 @@ def _passage(old: Version, page: int, box: Box) -> _Passage | None:
     text = old.texts[page]
     if len(text.letters) < FEWEST_LETTERS:
         return None
-    lettered = [n for n in range(len(text.words)) if text.starts[n] < text.starts[n + 1]]
-    chosen = sorted(set(lettered).intersection(_under(text.words, box)))
+    chosen = _print_under(text, box)
     if not (covered := bool(chosen)):
-        chosen = [min(lettered, key=lambda n: np.abs(np.subtract(text.words[n].box, box)).sum())]
+        chosen = [min(_lettered(text), key=lambda n: np.abs(np.subtract(text.words[n].box, box)).sum())]
     runs = []
     for _, line in groupby(chosen, lambda n: text.words[n].line):
         numbers = list(line)
@@ -130,28 +139,28 @@ def _shared_start(one: str, other: str) -> int:
     return bisect(range(1, len(one) + 1), False, key=lambda length: not other.startswith(one[:length]))
 
 
-def _place(note: Note, anchor: Anchor, new: Version) -> tuple[int, Sequence[float]] | None:
+def _place(pin: Pin, anchor: Anchor, new: Version) -> tuple[int, Sequence[float]] | None:
     kept = json.loads(anchor.words)
     passage = kept and _Passage(**kept)
-    if passage and (place := _by_words(note, passage, new)):
+    if passage and (place := _by_words(pin, passage, new)):
         return place
     if passage and passage.covered and all(text.words for text in new.texts.values()):
         return None
     ink = unpack_ink(anchor.ink)
     if not (spot := new.recognise(ink)):
         return None
-    page = min([spot.page, *(other.page for other in spot.alternatives)], key=lambda n: abs(n - note.page))
-    corners = spot.to_page(np.array(note.box)[[[0, 1], [2, 1], [2, 3], [0, 3]]] * ink.shape[::-1] - 0.5)
+    page = min([spot.page, *(other.page for other in spot.alternatives)], key=lambda n: abs(n - pin.page))
+    corners = spot.to_page(np.array(pin.box)[[[0, 1], [2, 1], [2, 3], [0, 3]]] * ink.shape[::-1] - 0.5)
     box = [*corners.min(axis=0), *corners.max(axis=0)]
-    return None if passage and _under(new.texts[page].words, box) else (page, box)
+    return None if passage and _print_under(new.texts[page], box) else (page, box)
 
 
-def _by_words(note: Note, passage: _Passage, new: Version) -> tuple[int, Sequence[float]] | None:
+def _by_words(pin: Pin, passage: _Passage, new: Version) -> tuple[int, Sequence[float]] | None:
     spans: dict[int, list[range]] = {}
     for start, end, needed in passage.runs:
         found = [o for o in _occurrences(new, passage.letters, start, end) if o.matched >= needed]
         if found:
-            best = max(found, key=lambda o: (o.matched, -abs(o.page - note.page), -abs(o.start - start)))
+            best = max(found, key=lambda o: (o.matched, -abs(o.page - pin.page), -abs(o.start - start)))
             spans.setdefault(best.page, []).append(range(best.start, best.start + end - start))
     sizes = {page: sum(map(len, runs)) for page, runs in spans.items()}
     if 2 * sum(sizes.values()) < sum(end - start for start, end, _ in passage.runs):
@@ -160,10 +169,11 @@ def _by_words(note: Note, passage: _Passage, new: Version) -> tuple[int, Sequenc
     text = new.texts[page]
     box = _around(text.words, [n for span in spans[page] for n in _words_at(text, span)])
     shift = np.subtract(box, passage.box)
-    moved = np.add(note.box, np.tile(shift[:2], 2)).tolist()
+    moved = np.add(pin.box, np.tile(shift[:2], 2)).tolist()
     if not passage.covered:
-        return None if _under(text.words, moved) else (page, moved)
-    return page, moved if np.abs(shift[2:] - shift[:2]).max() < _SAME_SIZE else box
+        return None if _print_under(text, moved) else (page, moved)
+    keeps_shape = pin.image or pin.video or np.abs(shift[2:] - shift[:2]).max() < _SAME_SIZE
+    return page, moved if keeps_shape else box
 
 
 def _words_at(text: Text, span: range) -> list[int]:

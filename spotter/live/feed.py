@@ -30,6 +30,8 @@ class Feed:
         self.frames = 0
         self.accepted: deque[PageName] = deque(maxlen=16)
         """Similar pages that a user wants as spots, until the source's thread takes them."""
+        self.pointer_askers: set[object] = set()
+        """The outputs and browsers that want fingers looked for on every page."""
         self._recent: deque[tuple[float, float, float]] = deque(maxlen=_WINDOW)
 
     def count(self, ms: float, age: float | None) -> None:

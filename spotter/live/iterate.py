@@ -25,11 +25,12 @@ async def watch(
     library: Library | str | os.PathLike[str],
     source: str | int | os.PathLike[str] | Source,
     settings: Settings | None = None,
+    pointer: bool = False,
 ) -> AsyncGenerator[Result, None]:
     """The results of a camera, a URL, a video file or a folder of frames. Recognition runs off the loop.
 
     A file yields every frame. A live source yields its newest frame each time that you ask, and is opened
-    again when it drops. Raises `SpotterError` if the source is of no use.
+    again when it drops. Raises `SpotterError` if the source is of no use. `pointer` is as for `Spotter`.
     """
     if not isinstance(library, Library):
         library = Library(library, create=False)
@@ -38,7 +39,9 @@ async def watch(
     await asyncio.to_thread(warm_up, library)
     hand = _Hand(ahead=0 if source.live else _AHEAD)
     watcher = Watcher(partial(Spotter, library, settings), [hand], quiet=True)
-    watcher.add(source)
+    feed = watcher.add(source)
+    if pointer:
+        feed.pointer_askers.add(hand)
     running = asyncio.create_task(watcher.run())
     running.add_done_callback(lambda _: hand.results.put_nowait(None))
     try:

@@ -27,6 +27,8 @@ _GRACE = 0.25  # Seconds that a stopped source's thread gets. One stuck on a ful
 
 
 class Recogniser(Protocol):
+    pointer: bool
+
     def update(self, frame: Pixels, time: float, /) -> Spots: ...
 
     def accept(self, document: str, page: int) -> None: ...
@@ -159,6 +161,7 @@ class _Worker:
     def _see(self, spotter: Recogniser, frame: Frame) -> Seen:
         while self._feed.accepted:
             spotter.accept(*self._feed.accepted.popleft())
+        spotter.pointer = bool(self._feed.pointer_askers)
         began = perf_counter()
         spots = spotter.update(frame.luma, frame.time)
         now = perf_counter()

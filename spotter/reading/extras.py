@@ -9,7 +9,7 @@ from spotter.reading.text import TextSource, page_text
 from spotter.reading.view import Reading
 from spotter.results import Result, Spot
 
-EXTRAS = ("text", "words", "millimetres", "mesh", "pose")
+EXTRAS = ("text", "words", "millimetres", "mesh", "pose", "pointer")
 _SPELLINGS = {"mm": "millimetres", "millimeters": "millimetres"}
 
 
@@ -20,6 +20,10 @@ def _chosen(include: object) -> set[str]:
     if unknown := chosen.difference(EXTRAS):
         raise UsageError(f"cannot include {min(unknown)[:40]!r}: choose from {', '.join(EXTRAS)}")
     return chosen
+
+
+def includes_pointer(include: object) -> bool:
+    return "pointer" in _chosen(include)
 
 
 def enricher(
@@ -46,6 +50,8 @@ def enricher(
                     {"text": word.text, "box": list(word.box), "line": word.line, "paragraph": word.paragraph}
                     for word in reading.words
                 ]
+        if "pointer" in chosen:
+            more["pointer"] = spot.pointer and spot.pointer.record()
         if "millimetres" in chosen:
             more["millimetres"] = page.mm and [round(side, 1) for side in page.mm]
         if "mesh" in chosen:

@@ -4,7 +4,8 @@ import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Literal, Protocol, get_args
 from weakref import WeakKeyDictionary
 
@@ -21,7 +22,13 @@ Unit = Literal["word", "line", "paragraph"]
 _REACH = 1.5  # Line heights from a word within which pointing still means it.
 _KEPT = 32  # Pages of text: more than several cameras have in view at once.
 _NAME = re.compile(r"[^\W\d_ivxlc]")  # Any letter that cannot be part of a page number.
+_NO_LETTER = re.compile(r"[\s\-\u00ad\u2010]")
 _ENTRY_LINES = 3  # The most that an entry of a table of contents takes.
+
+
+def _around(boxes: Sequence[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,7 @@ class Passage:
     @property
     def box(self) -> Box:
         """Round all the words, in page fractions."""
-        lefts, tops, rights, bottoms = zip(*(word.box for word in self.words), strict=True)
-        return min(lefts), min(tops), max(rights), max(bottoms)
+        return _around([word.box for word in self.words])
 
 
 class TextSource(Protocol):
@@ -80,7 +86,7 @@ class PageText:
             return None
         nearest = int(near[distances[near].argmin()])
         if unit == "word":
-            return self.passage(self._whole_word(nearest))
+            return self.passage(self.whole_word(nearest))
         return self.passage(self._sharing(nearest, unit))
 
     def is_cut(self, number: int) -> bool:
@@ -101,7 +107,23 @@ class PageText:
             under = entry if ends_entry else self._sharing(under[-1], "line")
         return " ".join(self.passage(under).text.split())
 
-    def _whole_word(self, number: int) -> range:
+    def boxes_of(self, phrase: str, box: Box) -> list[Box]:
+        """A box for each line of the phrase that best fills a box, or that box if the phrase is not in it."""
+        if not (wanted := _NO_LETTER.sub("", phrase)):
+            return [box]
+        inside = np.flatnonzero(((self.boxes[:, 2:] > box[:2]) & (self.boxes[:, :2] < box[2:])).all(axis=1))
+        letters, places = "", []  # A phrase may end within a Chinese word, so each letter gets its share.
+        for word in (self.words[number] for number in inside):
+            letters += (own := _NO_LETTER.sub("", word.text))
+            edges = np.linspace(word.box[0], word.box[2], len(own) + 1).tolist()
+            places += [(word.line, (a, word.box[1], b, word.box[3])) for a, b in pairwise(edges)]
+        found = [
+            [_around([place for _, place in line]) for _, line in groupby(places[start:end], itemgetter(0))]
+            for start, end in (match.span() for match in re.finditer(re.escape(wanted), letters))
+        ]
+        return min(found, key=lambda lines: np.abs(np.subtract(_around(lines), box)).sum(), default=[box])
+
+    def whole_word(self, number: int) -> range:
         first = last = number
         while self.is_cut(first - 1):
             first -= 1

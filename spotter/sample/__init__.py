@@ -3,3 +3,4 @@
 from pathlib import Path
 
 SAMPLE = Path(__file__).with_name("sample.pdf")
+PINS = SAMPLE.with_name("pins.json")

@@ -1,7 +1,7 @@
 """Verifies every checksum of a library, and that its parts agree."""
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 
 import numpy as np
@@ -11,19 +11,21 @@ from spotter.errors import SpotterError
 from spotter.store.catalogue import TABLES, Catalogue
 from spotter.store.database import Database, checksum
 from spotter.store.folder import writing
-from spotter.store.notes import Notes
+from spotter.store.media import fault_of
+from spotter.store.pins import Pins
 from spotter.store.segments import read_segments
 
 _PAGE_TABLES = ("pages", "inks", "extras")
 
 
-def find_damage(catalogue: Catalogue, notes: Notes) -> Iterator[str]:
+def find_damage(catalogue: Catalogue, pins: Pins) -> Iterator[str]:
     """One line for each fault."""
     folder = catalogue.path.parent
     with writing(folder) if writable(folder) else nullcontext():  # A merge would look like damage.
         yield from _faults(partial(_check_rows, catalogue, TABLES))
         yield from _faults(partial(_check_segments, catalogue))
-    yield from _faults(lambda: _check_rows(notes, notes.tables()))
+    yield from _faults(lambda: _check_rows(pins, pins.tables()))
+    yield from _faults(partial(_check_media, pins))
 
 
 def _faults(check: Callable[[], Iterator[object]]) -> Iterator[str]:
@@ -44,6 +46,13 @@ def _check_rows(database: Database, tables: tuple[str, ...]) -> Iterator[object]
             yield database.damaged(f"wrong checksum for {what}")
     if tables and (verdict := database.execute("PRAGMA integrity_check(1)")[0][0]) != "ok":
         yield database.damaged(" ".join(verdict.split()))
+
+
+def _check_media(pins: Pins) -> Iterator[object]:
+    with suppress(SpotterError):  # The damaged rows have been named.
+        for name in sorted(pins.files()):
+            if fault := fault_of(pins.media.path / name):
+                yield f"{pins.media.path / name}: {fault}; pin the file again"
 
 
 def _check_segments(catalogue: Catalogue) -> Iterator[object]:

@@ -17,6 +17,8 @@ from spotter.store.catalogue import Catalogue, Document
 from spotter.store.snapshot import read_ink
 
 MAX_SIDE = 8192
+_SHARP_SIDES = 2000, 4096
+_A4_LENGTH = 297.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,16 @@ class PageInfo:
         """Width over height."""
         return self.size[0] / self.size[1]
 
+    @property
+    def sharp_side(self) -> int:
+        """Pixels on the long side at which what is laid over the page looks as sharp as its print."""
+        return min(max(*self.size, _SHARP_SIDES[0]), _SHARP_SIDES[1])
+
+
+def likely_mm(mm: tuple[float, float] | None, aspect: float) -> tuple[float, float]:
+    """A page of unknown size is taken to be as long as A4."""
+    return mm or (_A4_LENGTH * min(aspect, 1), _A4_LENGTH / max(aspect, 1))
+
 
 def page_info(catalogue: Catalogue, document: Document, page: int) -> PageInfo:
     if not 1 <= page <= document.pages:
@@ -61,7 +73,7 @@ def picture(catalogue: Catalogue, document: Document, page: int, side: int | Non
     info = page_info(catalogue, document, page)
     if sharp:
         with suppress(Unreadable, OSError):
-            if _is_unchanged(document):
+            if is_unchanged(document):
                 reader = Reader.of(document.source)
                 drawn = reader.draw_page(
                     reader.list_pages()[page - 1], side or min(2 * max(info.size), MAX_SIDE)
@@ -73,7 +85,7 @@ def picture(catalogue: Catalogue, document: Document, page: int, side: int | Non
     return coloured(resized(ink, sized(info.aspect, side)) if side else ink, colour)
 
 
-def _is_unchanged(document: Document) -> bool:
+def is_unchanged(document: Document) -> bool:
     source = source_at(os.path.abspath(document.source), document.name)
     if source.error:
         return False

@@ -38,6 +38,7 @@ def test_an_old_library_opens_answers_and_grows(version, tmp_path):
     library = Library(tmp_path / "library", create=False)
     assert (library.check(), library.bare_pages()) == ([], [("book.pdf", 1)])
     assert [note.text for note in library.notes("book.pdf", 2)] == ["A note"]
+    assert [(pin.text, pin.kind, pin.layer) for pin in library.pins()] == [("A note", "note", "notes")]
     assert len(library.words("book.pdf", 2).words) > 300
     assert library.page("book.pdf", 2).mm == (215.9, 279.4)
     for _ in range(2):
@@ -46,6 +47,21 @@ def test_an_old_library_opens_answers_and_grows(version, tmp_path):
         assert spot.to_frame([0.5, 0.42]) == pytest.approx([480, 360], abs=2)
         library.add(write_scan(tmp_path / "new.png", 2))
     assert answer(library, 2) == [("new.png", 1)]
+
+
+def test_the_notes_of_an_old_library_are_read_without_writing_and_join_new_pins(tmp_path):
+    shutil.unpack_archive(FIXTURES / "1.zip", tmp_path)
+    notes = tmp_path / "library" / "notes.sqlite"
+    before = notes.read_bytes()
+    for path in (*notes.parent.iterdir(), notes.parent):
+        path.chmod(0o555)
+    with Library(notes.parent, create=False) as library:
+        [note], [spot] = library.pins(), library.locate(tmp_path / "view.jpg")
+        assert (spot.pins, library.layers(), notes.read_bytes()) == ((note.id,), ["notes"], before)
+    for path in (notes.parent, *notes.parent.iterdir()):
+        path.chmod(0o755)
+    [pin] = library.pin("book.pdf", [{"page": 2, "box": [0, 0, 1, 1]}])
+    assert (library.pins(), library.layers(), library.check()) == ([note, pin], ["notes", "pins"], [])
 
 
 if __name__ == "__main__":

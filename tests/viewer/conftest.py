@@ -1,6 +1,8 @@
+import asyncio
 import shutil
 from functools import cache
 
+import aiohttp
 import pytest
 
 from tests.viewer import rig, typeset
@@ -13,22 +15,33 @@ def _libraries(tmp_path_factory):
     return cache(lambda maker: maker.make_library(tmp_path_factory.mktemp("library")))
 
 
-def _without_notes(library):
+def _without_pins(library):
     for document in library.documents():
-        for page in range(1, document.pages + 1):
-            for note in library.notes(document.name, page):
-                library.remove_note(note.id)
+        library.unpin(document.name, *(pin.id for pin in library.pins(document.name)))
     return library
 
 
 @pytest.fixture
 def guide(_libraries):
-    return _without_notes(_libraries(rig))
+    return _without_pins(_libraries(rig))
 
 
 @pytest.fixture
 def book(_libraries):
-    return _without_notes(_libraries(typeset))
+    return _without_pins(_libraries(typeset))
+
+
+@pytest.fixture
+def ask(guide):
+    with rig.running(guide) as live:
+
+        async def send(method, path, **options):
+            async with aiohttp.request(method, live.url + path, **options) as response:
+                is_json = response.content_type == "application/json"
+                response.body = await (response.json() if is_json else response.read())
+                return response
+
+        yield lambda *request, **options: asyncio.run(send(*request, **options))
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from spotter.live.server.access import Access
+from tests.pins.samples import BOX, sound
 from tests.viewer import rig, typeset
 from tests.viewer.chromium import expect, filming, hear, press, visit
 
@@ -121,7 +122,7 @@ def test_framing_hints_are_heard(browser, book):
 
 @pytest.mark.skipif(not AXE.exists(), reason="axe-core is not installed")
 @pytest.mark.parametrize(("scheme", "width", "height"), [("light", 1280, 800), ("dark", 320, 568)])
-def test_axe_finds_no_fault_of_wcag_22_aa(browser, guide, scheme, width, height):
+def test_axe_finds_no_fault_of_wcag_22_aa(browser, guide, tmp_path, scheme, width, height):
     def check():
         page.evaluate(f"() => {{ if (!window.axe) {{ {AXE.read_text('utf-8')} }} }}")
         script = "(values) => axe.run({ runOnly: { type: 'tag', values }, preload: false })"
@@ -129,6 +130,7 @@ def test_axe_finds_no_fault_of_wcag_22_aa(browser, guide, scheme, width, height)
         assert [(fault["id"], node["html"]) for fault in found for node in fault["nodes"]] == []
 
     guide.add_note(rig.NAME, 1, (0.1, 0.1, 0.2, 0.2), "A note")
+    guide.pin(rig.NAME, [{"page": 1, "box": BOX, "text": "A pin", "audio": sound(tmp_path / "a.wav")}])
     options = {"color_scheme": scheme, "viewport": {"width": width, "height": height}, "outages": True}
     with (
         filming(guide, rig.view()[::-1, ::-1].copy(), access=Access(token="open+sesame")) as live,
@@ -140,11 +142,14 @@ def test_axe_finds_no_fault_of_wcag_22_aa(browser, guide, scheme, width, height)
         expect(page.get_by_role("button", name="Put it right")).to_be_visible()
         page.get_by_role("tab", name="Links").click()
         check()
+        page.get_by_role("tab", name="Pins").click()
+        expect(page.get_by_role("switch", name="pins")).to_be_visible()
+        check()
         page.get_by_role("tab", name="Notes").click()
         page.locator("#video").focus()
         press(page, "ArrowRight")
         check()
-        for key in "n?":
+        for key in "nt?":
             press(page, key)
             expect(page.get_by_role("dialog")).to_be_visible()
             check()

@@ -1,7 +1,5 @@
-import asyncio
 import re
 
-import aiohttp
 import cv2
 import numpy as np
 import pytest
@@ -10,19 +8,6 @@ from tests.viewer import rig
 
 FIRST = {"document": rig.NAME, "page": 1}
 BOX = [0.1, 0.1, 0.3, 0.2]
-
-
-@pytest.fixture
-def ask(guide):
-    with rig.running(guide) as live:
-
-        async def send(method, path, **options):
-            async with aiohttp.request(method, live.url + path, **options) as response:
-                is_json = response.content_type == "application/json"
-                response.body = await (response.json() if is_json else response.read())
-                return response
-
-        yield lambda *request, **options: asyncio.run(send(*request, **options))
 
 
 def test_the_pages_load_only_what_is_served_here(ask):

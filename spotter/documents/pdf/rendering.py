@@ -66,7 +66,7 @@ closers.append(_close_documents)
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[pdfium.PdfDocument]:
+def opened(path: str) -> Iterator[pdfium.PdfDocument]:
     with open(os.devnull, "w") as nowhere:
         faulthandler.dump_traceback_later(_PAGE_SECONDS, file=nowhere, exit=True)
         try:
@@ -80,12 +80,12 @@ def _opened(path: str) -> Iterator[pdfium.PdfDocument]:
 
 
 def list_pages(path: str) -> range:
-    with _opened(path) as document:
+    with opened(path) as document:
         return range(len(document))
 
 
 def read_page(path: str, index: int, resolution: Resolution) -> RenderedPage:
-    with _opened(path) as document, closing(document[index]) as page:
+    with opened(path) as document, closing(document[index]) as page:
         unit = _user_unit(path, document, index)
         width, height = (side * unit for side in page.get_size())
         drawn = resolution.pixels(width * height)
@@ -127,9 +127,13 @@ def _ordinary_sizes(_document: pdfium.PdfDocument, path: str) -> set[tuple[float
 
 
 def draw_page(path: str, index: int, side: int) -> Colour:
-    with _opened(path) as document, closing(document[index]) as page:
-        width, height = page.get_size()
-        return np.ascontiguousarray(_render(page, *sized(width / height, side))[..., :3])
+    with opened(path) as document, closing(document[index]) as page:
+        return draw(page, side)
+
+
+def draw(page: pdfium.PdfPage, side: int) -> Colour:
+    width, height = page.get_size()
+    return np.ascontiguousarray(_render(page, *sized(width / height, side))[..., :3])
 
 
 def _render_gray(page: pdfium.PdfPage, width: int, height: int, finely: bool) -> tuple[Gray, Colour]:

@@ -40,7 +40,7 @@ def read_words(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> bytes:
         ends = np.cumsum(list(map(len, pieces)))
         firsts, lasts = ends[:-1:2], ends[1::2] - 1
         rectangles = _char_boxes(layer, np.stack([firsts, lasts], axis=1).ravel())
-    boxes = _displayed(page, rectangles.reshape(-1, 4, 2))
+    boxes = displayed(page, rectangles.reshape(-1, 4, 2))
     # Text that is cropped away is not on the page.
     shown = ((boxes[:, 2:] > 0) & (boxes[:, :2] < 1)).all(axis=1) & (boxes[:, 2:] > boxes[:, :2]).any(axis=1)
     kept: list[str] = []
@@ -94,7 +94,7 @@ def _char_boxes(layer: pdfium.PdfTextPage, indices: Integers) -> Singles:
     return boxes
 
 
-def _displayed(page: pdfium.PdfPage, points: NDArray[np.floating]) -> Doubles:
+def displayed(page: pdfium.PdfPage, points: NDArray[np.floating]) -> Doubles:
     """The box in page fractions round each row of points in PDF space, whatever the rotation and crop."""
     x, y = ctypes.c_double(), ctypes.c_double()
     corners = []
@@ -115,7 +115,7 @@ def _links(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[Link]
             corners.append([(area.left, area.top), (area.right, area.bottom)])
             targets.append(target)
     if targets:
-        for box, target in zip(_displayed(page, np.array(corners)).clip(0, 1).tolist(), targets, strict=True):
+        for box, target in zip(displayed(page, np.array(corners)).clip(0, 1).tolist(), targets, strict=True):
             if box[0] < box[2] and box[1] < box[3]:
                 yield Link(tuple(box), *target)
 

@@ -1,5 +1,6 @@
 """Sets a line of text in any script, from the fonts that the machine has."""
 
+import math
 import shutil
 import subprocess
 import unicodedata
@@ -17,6 +18,8 @@ _FONTS = (
     *("segoeui.ttf", "Helvetica.ttc", "NotoSans-Regular.ttf", "DejaVuSans.ttf"),
     *("msyh.ttc", "malgun.ttf", "Nirmala.ttf", "Nirmala.ttc", "LeelawUI.ttf", "Arial Unicode.ttf"),
 )
+LINE = 1.5
+"""The height of a line's picture, in ems."""
 _PROBE_SIZE = 16
 _UNASSIGNED = "\U0010fffd"  # Draws as the box that a font shows for what it lacks.
 
@@ -67,9 +70,17 @@ def _runs(text: str) -> list[tuple[str | None, str]]:
     return [(file, "".join(letter for _, letter in run)) for file, run in runs]
 
 
-def lettering(text: str, size: int, room: int) -> Pixels:
+def _printable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in unicodedata.normalize("NFC", text))
+
+
+def text_width(text: str, size: int) -> float:
+    return sum(_font(file, size).getlength(run) for file, run in _runs(_printable(text)))
+
+
+def lettering(text: str, size: int, room: float = math.inf) -> Pixels:
     """The text's coverage, 0 to 255. What is wider than `room` loses its start: a path's end says most."""
-    text = "".join(each if each.isprintable() else " " for each in unicodedata.normalize("NFC", text))
+    text = _printable(text)
     kept = len(text)
     while True:
         runs = [
@@ -79,7 +90,7 @@ def lettering(text: str, size: int, room: int) -> Pixels:
         if sum(widths) <= room or kept <= 1:
             break
         kept = max(1, min(kept - 1, int(kept * room / sum(widths))))
-    image = Image.new("L", (int(sum(widths)) + 1, round(1.5 * size)))
+    image = Image.new("L", (int(sum(widths)) + 1, round(LINE * size)))
     pen, x = ImageDraw.Draw(image), 0.0
     for (font, run), width in zip(runs, widths, strict=True):
         pen.text((x, 1.1 * size), run, fill=255, font=font, anchor="ls")

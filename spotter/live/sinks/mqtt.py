@@ -10,16 +10,18 @@ import msgpack
 from spotter.errors import UsageError
 from spotter.live.brokers import broker_address
 from spotter.live.feed import Feed
+from spotter.live.pins.events import PinEvent, PinEvents
 from spotter.live.sink import Record, Seen, Sink, Watch
 from spotter.live.sinks.events import Events
 from spotter.live.sinks.home_assistant import announcements
-from streams.outbox import Outbox
+from streams.outbox import Outbox, Phase
 
 log = logging.getLogger(__name__)
 
 _PATIENCE = 3.0  # Seconds to wait for the broker before a file is read, and for progress while draining.
 _HURRY = 0.4  # Seconds to drain once the user has asked to stop.
 _STATS_EVERY = 1.0  # Seconds.
+_PHASES: dict[str, Phase] = {"enter": "new", "leave": "end", "point": "whole"}
 
 
 class Publisher(Sink):
@@ -28,6 +30,7 @@ class Publisher(Sink):
     ) -> None:
         self._url, self._ca, self._as_json, self._discovery = url, ca, as_json, discovery
         self._events: dict[Feed, Events] = {}
+        self._pin_events: dict[Feed, PinEvents] = {}
         self._packer = msgpack.Packer(unicode_errors="replace")  # A file's name need not be Unicode.
 
     async def open(self, watcher: Watch) -> None:
@@ -40,7 +43,7 @@ class Publisher(Sink):
         self._watcher, self._prefix = watcher, address.prefix
         watcher.broker = self._outbox.connection
         for feed in watcher.feeds:
-            self._events[feed] = Events(feed.source.label)
+            self._events[feed], self._pin_events[feed] = Events(feed.source.label), PinEvents()
             self.status(feed)
             for topic, payload in announcements(self._prefix, feed.name).items() if self._discovery else ():
                 self._outbox.retain(topic, payload)
@@ -56,6 +59,7 @@ class Publisher(Sink):
     def status(self, feed: Feed) -> None:
         running = feed.status == "running"
         if not running:
+            self._tell_pins(feed, self._pin_events[feed].end())
             self._tell(feed, self._events[feed].end())
         self._outbox.retain(self._topic(feed, "available"), "online" if running else "offline")
 
@@ -64,6 +68,7 @@ class Publisher(Sink):
         self._outbox.offer(self._topic(seen.feed, "results"), payload)
         if events := self._events[seen.feed].step(seen.record):
             self._tell(seen.feed, events)
+        self._tell_pins(seen.feed, self._pin_events[seen.feed].step(seen.result))
 
     async def close(self) -> None:
         async with self._stack:
@@ -99,6 +104,13 @@ class Publisher(Sink):
                 self._topic(feed, "events"), json.dumps(event), (feed.name, event["id"]), event["type"]
             )
         self._outbox.retain(self._topic(feed, "state"), json.dumps(self._events[feed].state()))
+
+    def _tell_pins(self, feed: Feed, events: list[PinEvent]) -> None:
+        for event in events:
+            payload = json.dumps(event.record() | {"source": feed.source.label})
+            self._outbox.tell(
+                self._topic(feed, "pins"), payload, (feed.name, event.serial), _PHASES[event.type]
+            )
 
     async def _report(self) -> None:
         while True:

@@ -12,6 +12,7 @@ import numpy as np
 
 from spotter.errors import SpotterError
 from spotter.live.sinks.lettering import lettering
+from spotter.pin import Pin
 from spotter.results import Spot
 from streams.frame import Pixels
 
@@ -22,6 +23,7 @@ Picture = Callable[[str, int, int], Pixels]
 _ACCENTS = ((120, 205, 20), (255, 160, 40), (40, 160, 255), (220, 110, 235))  # BGR, like all colours here.
 _HELD = (170, 170, 170)
 _PANEL, _TEXT = (36, 28, 24), (250, 250, 250)
+_NOTE, _NOTE_LETTERS = (138, 216, 255), 40
 _SHADE = 0.55  # The brightness of the part of a thumbnail that is out of view.
 _BITS = 4  # Fractional bits of drawn coordinates, so that a line glides where whole pixels would crawl.
 _FAR = 30_000  # Pixels. Beyond lies paper near or behind the camera's plane, which has no place to be drawn.
@@ -56,7 +58,7 @@ class Overlay:
             return frame
         canvas = frame.copy()
         height, width = canvas.shape[:2]
-        unit = max(0.5, min(width, height) / 720)
+        unit = _unit(canvas)
         margin = round(16 * unit)
         # By name, not by area, or the pages of an open book would keep swapping places.
         ordered = sorted(spots, key=lambda spot: (spot.document, spot.page, spot.id))
@@ -97,6 +99,19 @@ class Overlay:
         card = np.asarray(cv2.copyMakeBorder(page, rim, rim, rim, rim, cv2.BORDER_CONSTANT, value=_PANEL))
         cv2.polylines(card, [_fixed(region + rim)], True, colour, max(1, round(2 * unit)), cv2.LINE_AA, _BITS)
         return _Sprite(card, _rounded(width + 2 * rim, height + 2 * rim, rim))
+
+
+def _unit(canvas: Pixels) -> float:
+    return max(0.5, min(canvas.shape[:2]) / 720)
+
+
+def label_note(canvas: Pixels, spot: Spot, note: Pin) -> None:
+    """A note's first words, upright beside its box."""
+    x, y = spot.to_frame((note.box[2], (note.box[1] + note.box[3]) / 2)).clip(0, spot.size).tolist()
+    text, size = " ".join(note.text.split()), round(15 * _unit(canvas))
+    start = text[:_NOTE_LETTERS] + "…" * (len(text) > _NOTE_LETTERS)
+    label = _plates(((start, _PANEL, _NOTE),), size, canvas.shape[1])
+    label.paste(canvas, round(x) + size // 2, round(y) - len(label.pixels) // 2)
 
 
 def _colours(spots: Sequence[Spot]) -> list[Bgr]:
@@ -143,11 +158,16 @@ def _rounded(width: int, height: int, radius: int) -> np.ndarray:
     return np.clip(radius + 0.5 - np.hypot(x, y[:, None]), 0, 1).astype(np.float32)
 
 
-@lru_cache(maxsize=64)
 def _label(document: str, page: str, colour: Bgr, size: int, room: int) -> _Sprite:
     """The name on a dark ground, then the page on the outline's colour."""
+    return _plates(((document, _TEXT, _PANEL), (page, _PANEL, colour)), size, room)
+
+
+@lru_cache(maxsize=256)
+def _plates(parts: tuple[tuple[str, Bgr, Bgr], ...], size: int, room: int) -> _Sprite:
+    """Texts side by side, each with its ink and its ground."""
     halves = []
-    for text, ink, ground in ((document, _TEXT, _PANEL), (page, _PANEL, colour)):
+    for text, ink, ground in parts:
         cover = np.pad(lettering(text, size, room), ((size // 5,), (size * 3 // 5,)))[..., None] / 255
         halves.append(cover * ink + (1 - cover) * ground)
     pixels = np.hstack(halves).round().astype(np.uint8)

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from spotter.core.outputs import Kind
 from spotter.live.feed import Feed
 from spotter.live.sink import Seen, Sink, Watch
-from spotter.results import Spot
+from spotter.results import Result, Spot
 from streams.frame import Pixels
 from streams.threads import in_daemon
 from streams.writer import VideoWriter, has_comment
@@ -19,6 +19,7 @@ from streams.writer import VideoWriter, has_comment
 log = logging.getLogger(__name__)
 
 Draw = Callable[[Pixels, Sequence[Spot]], Pixels]
+Paint = Callable[[Pixels, Result], Pixels]
 
 _COMMENT = "recorded by spotter"
 RECORDING = Kind("recording of spotter's", partial(has_comment, comment=_COMMENT))
@@ -32,10 +33,13 @@ def recording_paths(path: str, feeds: Sequence[Feed]) -> dict[Feed, Path]:
 
 
 class Recorder(Sink):
-    """Draws and encodes on a thread for each source. A failure ends that recording and nothing else."""
+    """Draws and encodes on a thread for each source. A failure ends that recording and nothing else.
 
-    def __init__(self, path: str, draw: Draw) -> None:
-        self._path, self._draw = path, draw
+    `painter` makes what lays a source's pins on its frames, beneath the overlay.
+    """
+
+    def __init__(self, path: str, draw: Draw, painter: Callable[[], Paint] | None = None) -> None:
+        self._path, self._draw, self._painter = path, draw, painter
         self._tapes: dict[Feed, _Tape] = {}
 
     async def open(self, watcher: Watch) -> None:
@@ -44,7 +48,10 @@ class Recorder(Sink):
     def process(self, seen: Seen) -> None:
         if seen.feed not in self._tapes:
             writer = VideoWriter(self._paths[seen.feed], seen.frame.rate, comment=_COMMENT)
-            self._tapes[seen.feed] = _Tape(writer, self._draw, self._fail)
+            paint = self._painter() if self._painter else lambda frame, _: frame
+            self._tapes[seen.feed] = _Tape(
+                writer, lambda frame, result: self._draw(paint(frame, result), result.spots), self._fail
+            )
         self._tapes[seen.feed].add(seen)
 
     def finish(self, feed: Feed) -> None:
@@ -60,7 +67,7 @@ class Recorder(Sink):
 
 
 class _Tape:
-    def __init__(self, writer: VideoWriter, draw: Draw, fail: Callable[[Exception], None]) -> None:
+    def __init__(self, writer: VideoWriter, draw: Paint, fail: Callable[[Exception], None]) -> None:
         self._writer, self._draw, self._fail = writer, draw, fail
         self._waiting: SimpleQueue[Seen | None] = SimpleQueue()
         self._room = threading.Semaphore(_BEHIND)
@@ -82,7 +89,7 @@ class _Tape:
         try:
             with self._writer:
                 for seen in frames:
-                    self._writer.write(self._draw(seen.frame.bgr, seen.result.spots), seen.frame.time)
+                    self._writer.write(self._draw(seen.frame.bgr, seen.result), seen.frame.time)
         except Exception as error:
             self._fail(error)
             for _ in frames:  # Or the source would wait for room for ever.

@@ -37,6 +37,10 @@ class Broadcast:
         for browser in self._browsers:
             if browser.source == name:
                 browser.wake.set()
+        if any(browser.source == name and browser.wants_pointer for browser in self._browsers):
+            seen.feed.pointer_askers.add(self)
+        else:
+            seen.feed.pointer_askers.discard(self)
 
     def changed(self, feed: Feed | None = None) -> None:
         """Send the status now."""
@@ -71,6 +75,12 @@ class _Browser:
         self._wishes: Wishes | None = None
         self._unanswered = 0
         self._status_is_due = True
+
+    @property
+    def wants_pointer(self) -> bool:
+        return bool(
+            self._wishes and self._wishes.pointer and not (self._wishes.hidden or self._wishes.frozen)
+        )
 
     def refresh(self) -> None:
         self._status_is_due = True
@@ -122,7 +132,7 @@ class _Browser:
                 await self._socket.send_json({**status, "source": self.source})
             held = shot if shot and shot.seen.feed.name == self.source else None
             newest = held if held and wishes.frozen else self._broadcast.newest.get(self.source or "", held)
-            look = replace(wishes, frozen=False, source=None)
+            look = replace(wishes, frozen=False, source=None, pointer=False)
             if (
                 newest
                 and (newest, look) != (shot, drawn)

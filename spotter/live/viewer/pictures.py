@@ -25,6 +25,11 @@ def jpeg(picture: Pixels, quality: int = 82) -> bytes:
     return encoded.tobytes()
 
 
+def mask_png(mask: Pixels) -> bytes:
+    """Black, with the mask as its alpha."""
+    return cv2.imencode(".png", cv2.merge([np.zeros_like(mask)] * 3 + [mask]))[1].tobytes()
+
+
 def shrunk(picture: Pixels, side: int) -> Pixels:
     """Halved until it is under twice `side`. Any other ratio costs more than encoding what it saves."""
     while max(picture.shape[:2]) >= 2 * side and min(picture.shape[:2]) > 1:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
 from aiohttp import web
 
@@ -12,28 +12,23 @@ from spotter.documents.words import Link
 from spotter.errors import UsageError
 from spotter.library import Library
 from spotter.live.viewer.pictures import jpeg
-from spotter.live.viewer.sockets import json_object
+from spotter.live.viewer.requests import Workers, number_in, page_in, read_body
 from spotter.patterns.hit import Hit, area
+from spotter.pinning.entries import checked_box
 from spotter.reading.text import page_text
-
-T = TypeVar("T")
-
-MAX_BODY = 256 * 2**10
-"""Of a request: room for the longest note, however it is escaped."""
 
 _SIDES = 16, 1600, 4096  # The least, the usual and the most pixels on a picture's long side.
 _PAGE_QUALITY = 90  # Lower leaves rings round small print.
 _HITS = 1, 100, 10_000  # The least, the usual and the most that are listed.
 _CORNERS = 64
 _OVERHANG = 10  # Pages by which an outline may reach beyond its page.
-_WORKERS = 2  # However many clients ask, the cameras keep their share of the cores.
 _SCHEMES = ("http://", "https://", "mailto:")
 
 
 class Routes:
-    def __init__(self, library: Library, notes_changed: Callable[[], None]) -> None:
+    def __init__(self, library: Library, work: Workers, notes_changed: Callable[[], None]) -> None:
         self._library, self._notes_changed = library, notes_changed
-        self._working, self._finding = asyncio.Semaphore(_WORKERS), asyncio.Lock()
+        self._work, self._finding = work, asyncio.Lock()
 
     def table(self) -> list[web.RouteDef]:
         return [
@@ -46,12 +41,8 @@ class Routes:
             web.post("/api/find", self._find),
         ]
 
-    async def _work(self, job: Callable[..., T], *arguments: Any) -> T:
-        async with self._working:
-            return await asyncio.to_thread(job, *arguments)
-
     async def _page(self, request: web.Request) -> web.Response:
-        return await self._work(lambda name: web.json_response(self._facts(*name)), _page_name(request.query))
+        return await self._work(lambda name: web.json_response(self._facts(*name)), page_in(request.query))
 
     def _facts(self, document: str, page: int) -> dict[str, Any]:
         info, text = self._library.page(document, page), page_text(self._library, document, page)
@@ -73,23 +64,23 @@ class Routes:
         }
 
     async def _picture(self, request: web.Request) -> web.Response:
-        name, side = _page_name(request.query), _number(request.query, "side", *_SIDES)
+        name, side = page_in(request.query), number_in(request.query, "side", *_SIDES)
         body = await self._work(lambda: jpeg(self._library.picture(*name, side, sharp=True), _PAGE_QUALITY))
         return web.Response(body=body, content_type="image/jpeg")
 
     async def _notes(self, request: web.Request) -> web.Response:
-        notes = await self._work(self._library.notes, *_page_name(request.query))
+        notes = await self._work(self._library.notes, *page_in(request.query))
         return web.json_response({"notes": [asdict(note) for note in notes]})
 
     async def _add_note(self, request: web.Request) -> web.Response:
-        sent = await _body(request)
-        given = *_page_name(sent), _box(sent), sent.get("text", ""), sent.get("kind", "note")
+        sent = await read_body(request)
+        given = *page_in(sent), checked_box(sent.get("box")), sent.get("text", ""), sent.get("kind", "note")
         note = await self._work(self._library.add_note, *given, sent.get("phrase", ""))
         self._notes_changed()
         return web.json_response(asdict(note), status=201)
 
     async def _edit_note(self, request: web.Request) -> web.Response:
-        if not isinstance(text := (await _body(request)).get("text"), str):
+        if not isinstance(text := (await read_body(request)).get("text"), str):
             raise UsageError("text must be the note's new text")
         await self._work(self._library.edit_note, int(request.match_info["id"]), text)
         self._notes_changed()
@@ -101,9 +92,9 @@ class Routes:
         return web.Response(status=204)
 
     async def _find(self, request: web.Request) -> web.Response:
-        sent = await _body(request)
-        (document, page), box = _page_name(sent), _box(sent)
-        outline, limit = _outline(sent), _number(sent, "limit", *_HITS)
+        sent = await read_body(request)
+        (document, page), box = page_in(sent), checked_box(sent.get("box"))
+        outline, limit = _outline(sent), number_in(sent, "limit", *_HITS)
 
         def find() -> dict[str, Any]:
             from spotter.patterns.finder import crop
@@ -127,33 +118,6 @@ def _lies_in(hit: Hit, document: str, page: int, box: Box) -> bool:
 
 def _may_open(link: Link) -> bool:
     return link.page is not None if link.url is None else link.url.lower().startswith(_SCHEMES)
-
-
-async def _body(request: web.Request) -> dict[str, Any]:
-    if (length := request.content_length or 0) > MAX_BODY:
-        raise web.HTTPRequestEntityTooLarge(MAX_BODY, length)
-    return json_object(await request.read(), MAX_BODY)
-
-
-def _number(sent: Mapping[str, Any], name: str, least: int, usual: int | None, most: int) -> int:
-    text = str(sent.get(name, usual))
-    if not (text.isdecimal() and len(text) <= len(str(most)) and least <= int(text) <= most):
-        raise UsageError(f"{name} must be a whole number from {least} to {most}")
-    return int(text)
-
-
-def _page_name(sent: Mapping[str, Any]) -> tuple[str, int]:
-    if not isinstance(document := sent.get("document"), str):
-        raise UsageError("document must be a document's name")
-    return document.encode(errors="replace").decode(), _number(sent, "page", 1, None, 2**31)
-
-
-def _box(sent: Mapping[str, Any]) -> tuple[float, float, float, float]:
-    match sent.get("box"):
-        case [left, top, right, bottom] as box if all(isinstance(edge, int | float) for edge in box):
-            if 0 <= left <= right <= 1 and 0 <= top <= bottom <= 1:
-                return left, top, right, bottom
-    raise UsageError("box must be left, top, right and bottom, in page fractions from 0 to 1")
 
 
 def _outline(sent: Mapping[str, Any]) -> list[list[float]]:

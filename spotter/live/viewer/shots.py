@@ -1,7 +1,8 @@
 """A frame and its result as one message for browsers, so that an overlay can never be on the wrong frame.
 
-A message is a big-endian uint32, that many bytes of JSON, and the JPEGs whose `lengths` the JSON gives:
-the frame, then each spot's flattened view, which shows the box that the spot has as `flattened`.
+A message is a big-endian uint32, that many bytes of JSON, and the pictures whose `lengths` the JSON gives:
+the frame; each spot's flattened view, which shows the box that the spot has as `flattened`; and for each spot
+a mask over its page, which is opaque where a hand hides its pins.
 """
 
 import json
@@ -12,7 +13,7 @@ from typing import Any
 
 from spotter.live.sink import Seen
 from spotter.live.viewer.hints import Hint, hint
-from spotter.live.viewer.pictures import flatten, jpeg, shrunk
+from spotter.live.viewer.pictures import flatten, jpeg, mask_png, shrunk
 from spotter.results import PageName
 
 _SIDES = 320, 3840
@@ -29,6 +30,7 @@ class Wishes:
     side: int = 1280
     frozen: bool = False
     hidden: bool = False
+    pointer: bool = False
 
     @classmethod
     def parse(cls, sent: dict[str, Any]) -> "Wishes":
@@ -40,6 +42,7 @@ class Wishes:
             side=min(max(side, _SIDES[0]), _SIDES[1]) if isinstance(side, int) else cls.side,
             frozen=bool(sent.get("frozen")),
             hidden=bool(sent.get("hidden")),
+            pointer=bool(sent.get("pointer")),
         )
 
 
@@ -95,5 +98,9 @@ class Shot:
             flattened = flatten(seen.frame.bgr, spot, wishes.side) if wishes.flat else None
             record["flattened"] = flattened and flattened[1]
             pictures.append(jpeg(flattened[0]) if flattened else b"")
+            record["pointer"] = spot.pointer and spot.pointer.record()
+        pictures += [
+            mask_png(spot.hidden) if spot.pins and spot.hidden is not None else b"" for spot in spots
+        ]
         text = json.dumps({**head, "lengths": list(map(len, pictures))}).encode()
         return b"".join([struct.pack(">I", len(text)), text, *pictures])

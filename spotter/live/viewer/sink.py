@@ -16,11 +16,14 @@ from aiohttp.typedefs import Handler
 from spotter.errors import Missing, SpotterError, UsageError
 from spotter.library import Library
 from spotter.live.feed import Feed
+from spotter.live.pins.layers import Layers
 from spotter.live.server.access import Access, serve
 from spotter.live.sink import Seen, Sink, Watch
 from spotter.live.viewer.broadcast import Broadcast
 from spotter.live.viewer.camera import Camera
-from spotter.live.viewer.routes import MAX_BODY, Routes
+from spotter.live.viewer.pin_routes import PinRoutes
+from spotter.live.viewer.requests import MAX_BODY, Workers
+from spotter.live.viewer.routes import Routes
 from spotter.live.viewer.tracking import Tracking
 from spotter.settings import Settings
 from streams.source import PushSource
@@ -32,7 +35,14 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 
 
 class Viewer(Sink):
-    def __init__(self, library: Library, settings: Settings, access: Access, launch: bool = False) -> None:
+    def __init__(
+        self,
+        library: Library,
+        settings: Settings,
+        access: Access,
+        launch: bool = False,
+        layers: Layers | None = None,
+    ) -> None:
         self.url = ""
         """Once it is open."""
         self._library, self._settings, self._access = library, settings, access
@@ -40,7 +50,7 @@ class Viewer(Sink):
         self._launch = launch and access.token is None and _has_screen()
         self._broadcast = Broadcast(self._status)
         self._stack = AsyncExitStack()
-        self._note_changes = 0
+        self._layers = layers or Layers()
 
     async def open(self, watcher: Watch) -> None:
         self._watcher = watcher
@@ -51,7 +61,9 @@ class Viewer(Sink):
             await asyncio.gather(self._broadcast.close(), camera.sockets.close(), tracking.sockets.close())
 
         app = web.Application(client_max_size=MAX_BODY, middlewares=[_explain])
-        app.add_routes(_static_routes(self._access) + Routes(self._library, self._notes_changed).table())
+        work, changed = Workers(), self._broadcast.changed
+        app.add_routes(_static_routes(self._access) + Routes(self._library, work, changed).table())
+        app.add_routes(PinRoutes(self._library, self._layers, work, changed).table())
         app.router.add_get("/api/view", self._broadcast.connect)
         app.router.add_get("/api/camera", camera.connect)
         app.router.add_get("/api/track", tracking.connect)
@@ -77,10 +89,6 @@ class Viewer(Sink):
     async def close(self) -> None:
         await self._stack.aclose()
 
-    def _notes_changed(self) -> None:
-        self._note_changes += 1
-        self._broadcast.changed()
-
     def _status(self) -> dict[str, Any]:
         stats = self._watcher.stats()
         sources = []
@@ -91,7 +99,8 @@ class Viewer(Sink):
             state = {"state": feed.status, "reason": feed.reason, "browser": feed.source is self._browser}
             sources.append({"name": feed.name, **state, **figures})
         broker = stats["broker"] and ("connected" if stats["broker"]["connected"] else "disconnected")
-        return {"sources": sources, "broker": broker or "off", "notes": self._note_changes}
+        pins = " ".join(map(str, (*self._library.pinned.state(), self._layers.changes)))
+        return {"sources": sources, "broker": broker or "off", "pins": pins}
 
     async def _report(self, _: web.Request) -> web.Response:
         return web.json_response(self._status())

@@ -14,7 +14,7 @@ from spotter.library import Library
 from spotter.live.sink import Enricher
 from spotter.live.viewer.pictures import MAX_BYTES, MAX_PIXELS
 from spotter.live.viewer.sockets import Sockets, json_object, together
-from spotter.reading.extras import enricher
+from spotter.reading.extras import enricher, includes_pointer
 from spotter.results import Result
 from spotter.session import Spotter
 from spotter.settings import Settings
@@ -61,7 +61,7 @@ class _Client:
     def configure(self, sent: Mapping[str, Any]) -> None:
         options = self._options | {name: sent[name] for name in _OPTIONS if name in sent}
         self._describe = enricher(self._library, options.get("include") or (), options.get("intrinsics"))
-        self._options = options
+        self._options, self._spotter.pointer = options, includes_pointer(options.get("include") or ())
 
     def _check(self, label: dict[str, Any]) -> None:
         if unknown := label.keys() - _KEYS:

@@ -11,7 +11,7 @@ address.searchParams.delete("token");
 history.replaceState(null, "", address);
 
 export class Feed {
-  /** The newest frame: its result, with its `hint` and `picture` and each spot's `flat`, where there are any. */
+  /** The newest frame: its result, with its `hint` and `picture` and each spot's `flat` and `mask`, where there are any. */
   shot = null;
   /** Null while there is no connection. */
   status = null;
@@ -112,7 +112,7 @@ export class Feed {
   async #receive(socket, data) {
     if (typeof data === "string") {
       this.status = JSON.parse(data);
-      this.revision = `${this.#connections} ${this.status.notes}`;
+      this.revision = `${this.#connections} ${this.status.pins}`;
       this.finished = this.status.sources.every(({ state }) => state === "ended");
       if (this.shot && !this.#orphaned && this.shot.name !== this.status.source) this.#show(null);
       return this.changed();
@@ -121,9 +121,9 @@ export class Feed {
       let at = 4;
       const take = (length) => new Uint8Array(data, (at += length) - length, length);
       const shot = JSON.parse(new TextDecoder().decode(take(new DataView(data).getUint32(0))));
-      const [picture, ...flats] = await Promise.all(
+      const [picture, ...parts] = await Promise.all(
         shot.lengths.map((length) => (length ? createImageBitmap(new Blob([take(length)])) : null)));
-      shot.spots.forEach((spot, i) => (spot.flat = flats[i]));
+      shot.spots.forEach((spot, i) => Object.assign(spot, { flat: parts[i], mask: parts[shot.spots.length + i] }));
       this.#show({ ...shot, picture });
       this.changed();
     } finally {
@@ -134,7 +134,7 @@ export class Feed {
 
   #show(shot) {
     this.shot?.picture?.close();
-    this.shot?.spots.forEach(({ flat }) => flat?.close());
+    this.shot?.spots.forEach(({ flat, mask }) => [flat, mask].forEach((picture) => picture?.close()));
     this.shot = shot;
   }
 }

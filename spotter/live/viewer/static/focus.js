@@ -13,7 +13,7 @@ export const inOrder = (one, other) => one.document.localeCompare(other.document
 
 export class Focus {
   /** A page that the user went to by a link or a hit, with a `box` to mark. */
-  pinned = null;
+  visited = null;
   /** The main page's last spot, which stays while there is no other. */
   #main = null;
   #since = 0;
@@ -28,14 +28,14 @@ export class Focus {
     Object.assign(this, { pages, dropped });
   }
 
-  pin(place) {
-    this.pinned = place;
+  visit(place) {
+    this.visited = place;
     this.#left = [this.#main, ...this.#open].filter(Boolean);
   }
 
-  #unpin() {
+  #comeBack() {
     const page = this.shown;
-    this.pinned = null;
+    this.visited = null;
     this.dropped(page);
   }
 
@@ -44,7 +44,7 @@ export class Focus {
     const { spots, status } = this.pages.feed, now = performance.now();
     if (status && status.source !== this.#source) {
       if (busy) this.dropped(busy);
-      [this.#source, this.#main, this.#open, this.pinned] = [status.source, null, [], null];
+      [this.#source, this.#main, this.#open, this.visited] = [status.source, null, [], null];
     }
     if (!spots.length) return;
     const most = Math.max(...spots.map(areaInFrame)), share = (spot) => (most ? areaInFrame(spot) / most : 1);
@@ -59,9 +59,9 @@ export class Focus {
     this.#open = spots
       .filter((spot) => spot === main || share(spot) >= (this.#open.some((last) => isSame(last, spot)) ? LEAVES : JOINS))
       .sort((one, other) => across(one) - across(other));
-    if (!this.pinned) return;
+    if (!this.visited) return;
     const showsOtherPaper = !this.#left.some((spot) => isSame(spot, main));
-    if (showsOtherPaper || (held && busy !== this.shown)) this.#unpin();
+    if (showsOtherPaper || (held && busy !== this.shown)) this.#comeBack();
   }
 
   #view(name) {
@@ -76,7 +76,7 @@ export class Focus {
 
   /** The page that the keys, the search and the lists act on. */
   get shown() {
-    return this.pinned ? this.pages.get(this.pinned) : this.seen;
+    return this.visited ? this.pages.get(this.visited) : this.seen;
   }
 
   /** {page, spot} for each page in view, with the main one first. */
@@ -93,6 +93,6 @@ export class Focus {
 
   /** The same for the clean view. */
   get clean() {
-    return this.pinned ? [this.#view(this.pinned)] : this.spread;
+    return this.visited ? [this.#view(this.visited)] : this.spread;
   }
 }

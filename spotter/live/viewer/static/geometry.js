@@ -8,6 +8,8 @@ export const centre = ([left, top, right, bottom]) => [(left + right) / 2, (top 
 export const corners = ([left, top, right, bottom]) => [[left, top], [right, top], [right, bottom], [left, bottom]];
 export const contains = ([left, top, right, bottom], [u, v]) => left <= u && u <= right && top <= v && v <= bottom;
 
+export const overlap = (one, other) => one[0] < other[2] && other[0] < one[2] && one[1] < other[3] && other[1] < one[3];
+
 export function around(points) {
   const us = points.map(([u]) => u), vs = points.map(([, v]) => v);
   return [Math.min(...us), Math.min(...vs), Math.max(...us), Math.max(...vs)];
@@ -31,10 +33,7 @@ export function subdivide(polygon, pieces) {
 }
 
 /** A DOMMatrix as a function of points. */
-export const through = (matrix) => ([x, y]) => {
-  const point = matrix.transformPoint({ x, y });
-  return [point.x, point.y];
-};
+export const through = ({ a, b, c, d, e, f }) => ([x, y]) => [a * x + c * y + e, b * x + d * y + f];
 
 function project(matrix, [u, v]) {
   const [x, y, w] = matrix.map(([a, b, c]) => a * u + b * v + c);
@@ -67,9 +66,9 @@ export function toFrame(spot, point) {
 
 /** Null for a point beyond the paper's horizon. */
 export function toPage(spot, pixel) {
-  const bent = project(invert(spot.homography), pixel);
+  const bent = project((spot.inverse ??= invert(spot.homography)), pixel);
   let point = bent;
-  for (let step = 0; bent && step < UNBEND_STEPS; step++) {
+  for (let step = 0; bent && spot.bend && step < UNBEND_STEPS; step++) {
     const [du, dv] = shift(spot.bend, point);
     point = [bent[0] - du, bent[1] - dv];
   }

@@ -1,8 +1,8 @@
 // Upright text on plates, each kept in the picture and off the plates that were drawn before it.
 
-const SHORTEST = 8; // Letters that are left of a text however little room it has.
+import { overlap } from "./geometry.js";
 
-const overlap = (one, other) => one[0] < other[2] && other[0] < one[2] && one[1] < other[3] && other[1] < one[3];
+const SHORTEST = 8; // Letters that are left of a text however little room it has.
 
 export class Labels {
   #placed = [];

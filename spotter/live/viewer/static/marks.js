@@ -1,16 +1,12 @@
-// What is drawn on a stage's sheets: outlines, names, differences, links, highlights, notes, search matches and the selection.
+// What is drawn on a stage's sheets: outlines, names, differences, links, notes' labels, a tip, search matches and the selection.
 
 import { WHOLE, around, centre, contains, corners, subdivide, toFrame } from "./geometry.js";
-import { boxesOf } from "./passages.js";
-import { wordsOfNote } from "./search.js";
 
 const NOTE_LETTERS = 40;
 const SIDE_PIECES = 12;
 const PAD = 0.002; // Of the page, so that a mark's edge does not cut through the letters.
 const STYLES = {
   link: { fill: "#2f7bff22", stroke: "#2f7bff", width: 1 },
-  highlight: { fill: "#ffd60a80", blend: "multiply", stroke: "#ffd60a", width: 1 },
-  note: { fill: "#ff9f0a2e", stroke: "#f08c00", width: 1.5 },
   match: { fill: "#ff2d9544", stroke: "#e6007a", width: 1.5 },
   difference: { fill: "#ff3b3026", stroke: "#d70015", width: 2.5 },
   hover: { fill: "#12d6a52b" },
@@ -51,19 +47,22 @@ export function markDifferences(stage, similar) {
   }
 }
 
-/** Marks a page's highlights and notes. If `labelled`, those in sight show their first words. */
-export function markNotes(stage, sheet, labelled) {
-  for (const note of sheet.page.notes.filter(({ lost }) => !lost)) {
-    const boxes = boxesOfNote(sheet.page, note), last = boxes.at(-1), letters = [...note.text.trim().replace(/\s+/g, " ")];
-    mark(stage, sheet, note.kind === "highlight" ? "highlight" : "note", boxes);
+/** The notes that are in sight show their first words. */
+export function labelNotes(stage, sheet) {
+  for (const note of sheet.page.notes.filter(({ kind, shown }) => kind === "note" && shown)) {
+    const last = note.boxes.at(-1), letters = [...note.text.trim().replace(/\s+/g, " ")];
     const [middle, side] = [centre(last), [last[2], centre(last)[1]]].map(sheet.toScreen);
-    if (!labelled || note.kind === "highlight" || !letters.length || !side || !middle || !contains(stage.bounds, middle)) continue;
+    if (!letters.length || !side || !middle || !contains(stage.bounds, middle)) continue;
     const start = letters.slice(0, NOTE_LETTERS).join("") + (letters.length > NOTE_LETTERS ? "…" : "");
     stage.labels.add(start, side, { ground: "#ffd88a", ink: "#3a2500" });
   }
 }
 
-export function boxesOfNote(page, note) {
-  const words = wordsOfNote(page, note);
-  return words.length ? boxesOf(words) : [note.box];
+/** A ring at the tip of a finger or a pen, which is filled once it rests. */
+export function markTip(stage, { spot, toScreen }) {
+  const at = spot?.pointer && toScreen(spot.pointer.page), ring = new Path2D();
+  if (!at) return;
+  ring.arc(...at, 7, 0, 2 * Math.PI);
+  stage.paint(ring, { stroke: "#0008", width: 4.5 });
+  stage.paint(ring, { stroke: "#12d6a5", fill: spot.pointer.resting ? "#12d6a566" : null });
 }

@@ -2,8 +2,7 @@
 
 import { $, announce, complain, make, write } from "./dom.js";
 import { corners } from "./geometry.js";
-import { textOf } from "./passages.js";
-import { wordsOfNote } from "./search.js";
+import { textOf, wordsIn } from "./passages.js";
 
 const QUOTED = 500; // Letters of its passage that a highlight keeps, to be known by in the list.
 const LONGEST_PHRASE = 10000; // The server's limit. A longer passage keeps its box alone.
@@ -41,8 +40,8 @@ function compose(title, text, store, closed) {
 }
 
 export class Notes {
-  constructor(selection) {
-    this.selection = selection;
+  constructor(selection, pins) {
+    Object.assign(this, { selection, pins });
     $("highlight").onclick = () => this.#highlight();
     $("annotate").onclick = () => this.#annotate();
   }
@@ -66,7 +65,7 @@ export class Notes {
   }
 
   #show(page, note) {
-    const words = wordsOfNote(page, note);
+    const words = note.phrase ? note.boxes.flatMap((box) => wordsIn(page, corners(box))) : [];
     if (words.length) this.selection.choose(page, words);
     else this.selection.draw(page, corners(note.box));
   }
@@ -78,9 +77,10 @@ export class Notes {
     const edit = () => compose("Edit the note", note.text, (text) => page.editNote(note, text));
     return make("li", {}, make("span", { dir: "auto" }, isHighlight ? make("mark", {}, note.text || "Highlight") : note.text),
       note.lost
-        ? make("small", { dir: "auto" }, `Lost its place${note.quote && `, which was “${note.quote}”`}`)
+        ? make("small", { dir: "auto" }, `Lost its place${note.quote ? `, which was “${note.quote}”` : ""}`)
         : button("Show", () => this.#show(page, note)),
+      button("Move", () => this.pins.move(page, note)),
       ...(isHighlight ? [] : [button("Edit", edit)]),
-      button("Delete", () => (isHighlight || confirm("Delete this note?")) && page.removeNote(note).catch(complain)));
+      button("Delete", () => (isHighlight || confirm("Delete this note?")) && page.unpin(note).catch(complain)));
   }
 }

@@ -1,4 +1,4 @@
-// The lists under the video: the text in view, notes, links, and the hits of a pattern.
+// The lists under the video: the text in view, notes, links, the hits of a pattern, and pins.
 
 import { $, announce, make } from "./dom.js";
 import { languageOf } from "./language.js";
@@ -23,8 +23,8 @@ export class Panels {
   #built = {};
   #searches = 0;
 
-  constructor(selection, notes, pin) {
-    Object.assign(this, { selection, notes, pin });
+  constructor(selection, notes, pins, visit) {
+    Object.assign(this, { selection, notes, pins, visit });
     this.#tabs.forEach((tab, i, tabs) => {
       tab.onclick = () => this.#open(tab);
       tab.onkeydown = (event) => {
@@ -47,12 +47,12 @@ export class Panels {
   }
 
   /** Rebuilds a panel only if one of its `inputs` is new, so that focus and a screen reader keep their place. */
-  #fill(id, inputs, count, build) {
+  #fill(id, inputs, count, build, list = $(id)) {
     const last = this.#built[id];
     if (last?.length === inputs.length && inputs.every((input, i) => input === last[i])) return;
     this.#built[id] = inputs;
-    if ($(id).contains(document.activeElement)) $(id).focus({ preventScroll: true });
-    $(id).replaceChildren(...build());
+    if (list.contains(document.activeElement)) $(id).focus({ preventScroll: true });
+    list.replaceChildren(...build());
     if (count) $(`${id}-tab`).dataset.count = count;
     else delete $(`${id}-tab`).dataset.count;
   }
@@ -85,12 +85,15 @@ export class Panels {
     this.#fill("notes", [notes], notes?.length,
       list(notes, (note) => this.notes.item(page, note), "Select something on the paper, then choose Highlight or Add note."));
     this.#fill("links", [links], distinct.length, list(distinct, (link) => this.#link(page, link), "No links on this page."));
+    const others = page?.pins.filter((pin) => !notes.includes(pin));
+    this.#fill("pins", [page?.pins], others?.length,
+      list(others, (pin) => this.pins.item(page, pin), "No pins on this page."), $("pin-list"));
   }
 
   #link(page, { url, page: target, title }) {
     const anchor = canOpen(url)
       ? make("a", { href: url, target: "_blank", rel: "noopener noreferrer", dir: "auto" }, title || url)
-      : make("button", { onclick: () => this.pin({ ...page.name, page: target }), dir: "auto" }, title || `Page ${target}`);
+      : make("button", { onclick: () => this.visit({ ...page.name, page: target }), dir: "auto" }, title || `Page ${target}`);
     return make("li", {}, anchor, make("small", {}, url ?? `page ${target}`));
   }
 
@@ -117,7 +120,7 @@ export class Panels {
   }
 
   #hit(hit) {
-    return make("li", {}, make("button", { onclick: () => this.pin(hit) },
+    return make("li", {}, make("button", { onclick: () => this.visit(hit) },
       `${hit.document}, page ${hit.page}`, make("small", {}, `score ${hit.score.toFixed(2)}`)));
   }
 }

@@ -2,10 +2,13 @@
 
 import { $, coalesce, write } from "./dom.js";
 import { Feed } from "./feed.js";
+import { Finger } from "./finger.js";
 import { Focus } from "./focus.js";
+import { listLayers, reveal, switchLayer } from "./layers.js";
 import { describe } from "./messages.js";
 import { Orientation } from "./orientation.js";
 import { Pages } from "./pages.js";
+import { Playback, canPlay } from "./playback.js";
 import { showCamera, showClean, showFlat } from "./scenes.js";
 import { saveSnapshot } from "./snapshot.js";
 import { Stage } from "./stage.js";
@@ -23,6 +26,8 @@ const feed = new Feed({ source: asked.get("source"), picture: false }, redraw);
 const pages = new Pages(feed, redraw);
 const focus = new Focus(pages);
 const orientation = new Orientation(redraw);
+const playback = new Playback(redraw, console.warn);
+const finger = new Finger({ pin: (page, pin) => canPlay(pin) && playback.play(pin) });
 const showsPages = () => ["flat", "page"].includes(scene);
 let scene = SCENES.includes(asked.get("show")) ? asked.get("show") : "camera";
 let outlined = flag("outline", true);
@@ -33,6 +38,7 @@ orientation.turns = quarters(showsPages() ? "rotate-camera" : "rotate");
 orientation.mirrored = flag("mirror");
 orientation.automatic = flag("upright");
 stage.zoomed = flag("zoom");
+playback.muted = !flag("sound", true);
 
 function offer() {
   const fault = stage.scene === "camera" ? orientation.fault : "";
@@ -47,8 +53,10 @@ function draw() {
   focus.update();
   orientation.update(feed.status?.source, focus.seen && pages.spotOf(focus.seen));
   feed.wish({ picture: ["camera", "flat"].includes(scene), flat: scene === "flat", side: stage.side });
+  playback.update(focus.views);
+  finger.update(feed.wishes.frozen ? [] : focus.views);
   document.body.dataset.show = scene;
-  const options = { orientation, outlined, turns, picture: scene !== "overlay", labelled: true };
+  const options = { orientation, outlined, playback, turns, picture: scene !== "overlay", labelled: true };
   const isRunning = feed.source?.state === "running";
   if (scene === "page") showClean(stage, focus.spread, options);
   else if (scene === "flat") showFlat(stage, focus, options);
@@ -74,13 +82,26 @@ function keepInAddress() {
     upright: Number(automatic),
     zoom: Number(stage.zoomed),
     outline: outlined ? "" : "0",
+    sound: playback.muted ? "0" : "",
     source: feed.wishes.source,
   };
-  history.replaceState(null, "", `?${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`);
+  const entries = [...Object.entries(state), ...asked.getAll("hide").map((layer) => ["hide", layer])];
+  history.replaceState(null, "", `?${new URLSearchParams(entries.filter(([, value]) => value))}`);
+}
+
+const step = (back) => reveal(focus.spread, back).catch(console.warn);
+
+function toggleLayer(place) {
+  listLayers().then(({ [place]: layer }) => layer && switchLayer(layer.name, !layer.shown)).catch(console.warn);
 }
 
 const KEYS = {
   ...Object.fromEntries(SCENES.map((name, i) => [i + 1, () => (scene = name)])),
+  ...Object.fromEntries([5, 6, 7, 8, 9].map((key, place) => [key, () => toggleLayer(place)])),
+  k: ({ shiftKey }) => step(shiftKey),
+  // A presenter's remote control sends these.
+  ...Object.fromEntries(["arrowright", "pagedown", "arrowleft", "pageup"].map((key, i) => [key, () => step(i > 1)])),
+  escape: () => playback.stopAll(),
   " ": () => feed.wish({ frozen: !feed.wishes.frozen }),
   f: () => (scene = scene === "flat" ? "camera" : "flat"),
   r: ({ shiftKey }) => rotate(shiftKey ? -1 : 1),

@@ -1,6 +1,5 @@
 // Finding a phrase among a page's words, whatever its case, accents, hyphens and line breaks.
 
-import { around, corners } from "./geometry.js";
 import { UNSPACED } from "./language.js";
 
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase()
@@ -28,7 +27,7 @@ function squeeze(texts) {
 /** A hyphen stands for a space or for nothing, but "nest" is not in "one step". */
 const agree = (one, other) => one === other || one === "-" || other === "-";
 
-const squeezed = new WeakMap(), searches = new WeakMap(), places = new WeakMap();
+const squeezed = new WeakMap(), searches = new WeakMap();
 
 function occurrences({ words }, phrase) {
   // A hyphen at a line's end counts even where `piece` drops it, since it may be the word's own.
@@ -46,19 +45,4 @@ function occurrences({ words }, phrase) {
 export function search(page, query) {
   if (searches.get(page.words)?.query !== query) searches.set(page.words, { query, passages: occurrences(page, query) });
   return searches.get(page.words).passages;
-}
-
-const area = ([left, top, right, bottom]) => Math.max(right - left, 0) * Math.max(bottom - top, 0);
-const common = (one, other) => area(one.map((edge, i) => (i < 2 ? Math.max : Math.min)(edge, other[i])));
-
-/** The words of a note's phrase: the occurrence that best fills its box. None if the box is all that it has. */
-export function wordsOfNote(page, note) {
-  if (!places.has(note)) {
-    const scored = occurrences(page, note.phrase).map((words) => {
-      const box = around(words.flatMap((word) => corners(word.box))), shared = common(box, note.box);
-      return { words, fit: shared / (area(box) + area(note.box) - shared) };
-    });
-    places.set(note, scored.filter(({ fit }) => fit > 0).sort((one, other) => other.fit - one.fit)[0]?.words ?? []);
-  }
-  return places.get(note);
 }

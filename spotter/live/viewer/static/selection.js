@@ -5,7 +5,7 @@ import { Enlarged } from "./enlarged.js";
 import { WHOLE, around, centre, clamp, corners } from "./geometry.js";
 import { languageOf } from "./language.js";
 import { boxesOf, passageAt, pieces, split, textOf, wordsIn } from "./passages.js";
-import { hush, speak } from "./speech.js";
+import { hush, isSpeaking, speak } from "./speech.js";
 
 export const NO_TEXT = "This page has no text. A scan gets its words from “spotter index --ocr”.";
 const NUDGE = 0.02; // Of the page, for each press of an arrow.
@@ -18,10 +18,14 @@ export class Selection {
   /** Polygons on the page: one for each line of a passage, or the one that was drawn. */
   outlines = [];
   drawn = false;
+  /** The pin that is being moved to the drawn box. */
+  carried = null;
   /** The word that the voice has reached. */
   spoken = null;
   /** While a page is read out: its `passages`, and the one that the voice is `at`. */
   #reading = null;
+  /** The words that a finger has passed while the voice was busy, or null while it is not reading for one. */
+  #ahead = null;
   #enlarged = new Enlarged();
 
   constructor(changed) {
@@ -38,11 +42,11 @@ export class Selection {
     return around(this.outlines.flat()).map(clamp);
   }
 
-  #set(page, words, { outline, remark = "", byKeys = false } = {}) {
+  #set(page, words, { outline, remark = "", quoted, byKeys = false } = {}) {
     const outlines = outline ? [outline] : boxesOf(words).map(corners);
-    Object.assign(this, { page, words, outlines, drawn: Boolean(outline), spoken: null });
+    Object.assign(this, { page, words, outlines, drawn: Boolean(outline), spoken: null, carried: outline ? this.carried : null });
     if (page) {
-      const parts = pieces(page, words).map((piece, i) =>
+      const parts = quoted ? [quoted] : pieces(page, words).map((piece, i) =>
         (words[i + 1]?.paragraph === words[i].paragraph ? piece : piece.replace(/ $/, words[i + 1] ? "\n" : "")));
       const boxing = this.drawn && (byKeys || !words.length);
       this.#enlarged.show({ pieces: parts, language: languageOf(parts.join(""), page), remark, boxing });
@@ -53,7 +57,13 @@ export class Selection {
 
   #enable() {
     $("again").disabled = !this.words.length || !isOn("voice");
-    for (const id of ["highlight", "annotate", "find"]) $(id).disabled = !this.outlines.length;
+    for (const id of ["highlight", "annotate", "attach", "find"]) Object.assign($(id), { disabled: !this.outlines.length, hidden: Boolean(this.carried) });
+    $("place").hidden = !this.carried;
+  }
+
+  carry(pin) {
+    this.carried = pin;
+    this.#enable();
   }
 
   #reach(word) {
@@ -64,7 +74,7 @@ export class Selection {
 
   silence() {
     hush();
-    this.#reading = null;
+    this.#reading = this.#ahead = null;
     this.#reach(null);
   }
 
@@ -83,7 +93,11 @@ export class Selection {
         started?.(i);
       },
       reached: (offset) => this.#reach(words[pieces(page, words).findIndex(({ length }) => (offset -= length) < 0)]),
-      ended: () => this.silence(),
+      ended: () => {
+        const ahead = this.#ahead;
+        this.silence();
+        if (ahead?.length) this.follow(page, ahead);
+      },
       failed: (error) => {
         this.silence();
         failed(error);
@@ -102,7 +116,7 @@ export class Selection {
     this.silence();
     if (!isOn("voice")) failed();
     else if (this.words.length) this.#say(failed);
-    else speak([{ text }], { failed });
+    else speak([{ text, language: $("enlarged").matches(".remark") ? undefined : $("enlarged").lang }], { failed });
   }
 
   #refuse(page, why) {
@@ -112,6 +126,20 @@ export class Selection {
 
   choose(page, words) {
     this.#set(page, words);
+    this.#tell();
+  }
+
+  /** Reads the words under a finger. Where it `goesOn` along a line, the voice first finishes those before. */
+  follow(page, words, goesOn = false) {
+    if (goesOn && this.#ahead) return this.#ahead.push(...words);
+    this.choose(page, words);
+    if (isSpeaking()) this.#ahead = [];
+  }
+
+  /** Shows and says a text that is not the page's own. */
+  quote(page, text) {
+    this.silence();
+    this.#set(page, [], { quoted: text });
     this.#tell();
   }
 

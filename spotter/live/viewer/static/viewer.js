@@ -1,18 +1,21 @@
 // The viewer: joins the feed, the two stages, the panels and the keys.
 
-import { $, announce, coalesce, isOn, onSwitch, retract, setSwitch, write } from "./dom.js";
+import { $, announce, coalesce, complain, isOn, onSwitch, retract, setSwitch, write } from "./dom.js";
 import { Feed } from "./feed.js";
+import { Finger } from "./finger.js";
 import { Focus, inOrder } from "./focus.js";
 import { centre, isInView } from "./geometry.js";
 import { Guide, NO_PAGE, framing } from "./guide.js";
 import { bindKeys } from "./keys.js";
-import { mark, markOutlines } from "./marks.js";
+import { mark, markOutlines, markTip } from "./marks.js";
 import { compare, describe } from "./messages.js";
 import { Notes } from "./notes.js";
 import { Orientation } from "./orientation.js";
 import { Pages } from "./pages.js";
 import { Panels, canOpen } from "./panels.js";
 import { boxesOf } from "./passages.js";
+import { Pins } from "./pins.js";
+import { Playback, canPlay } from "./playback.js";
 import { Pointer } from "./pointer.js";
 import { showCamera, showClean, showFlat } from "./scenes.js";
 import { search } from "./search.js";
@@ -37,19 +40,33 @@ const selection = new Selection(() => {
   placeSelection();
   redraw();
 });
-const panels = new Panels(selection, new Notes(selection), pin);
-const pointer = new Pointer([video, clean], selection, follow, redraw);
+const playback = new Playback(redraw, complain);
+const pins = new Pins(selection, focus, playback);
+const panels = new Panels(selection, new Notes(selection, pins), pins, visit);
+const pointer = new Pointer([video, clean], selection, {
+  link: follow,
+  pin: (page, pin) => (canPlay(pin) ? playback.toggle(pin) : selection.quote(page, pin.text)),
+}, redraw);
+const finger = new Finger({
+  link: (page, link) => {
+    // A browser may refuse a window that no click has asked for, so the link is offered too.
+    if (canOpen(link.url)) Object.assign($("pointed-link"), { href: link.url, textContent: link.url });
+    follow(page, link);
+  },
+  pin: (page, pin) => (canPlay(pin) ? playback.play(pin) : selection.quote(page, pin.text)),
+  read: (page, words, goesOn) => selection.follow(page, words, goesOn),
+});
 let announced, textTimer, flatTurns = 0;
 
-function pin(place) {
-  focus.pin(place);
+function visit(place) {
+  focus.visit(place);
   selection.clear();
   if (place) $("clean").scrollIntoView({ block: "nearest" });
 }
 
 function follow(page, link) {
   if (canOpen(link.url)) open(link.url, "_blank", "noopener,noreferrer");
-  else if (link.page) pin({ ...page.name, page: link.page });
+  else if (link.page) visit({ ...page.name, page: link.page });
 }
 
 function wordsInView(page) {
@@ -69,9 +86,10 @@ function drawMarks(stage) {
     const { page } = sheet, { preview } = pointer;
     mark(stage, sheet, "link", page.links.map(({ box }) => box));
     mark(stage, sheet, "match", search(page, $("query").value).flatMap(boxesOf));
-    if (focus.pinned?.box && page === focus.shown) mark(stage, sheet, "match", [focus.pinned.box]);
+    if (focus.visited?.box && page === focus.shown) mark(stage, sheet, "match", [focus.visited.box]);
     if (page === selection.page) markOutlines(stage, sheet, "selection", selection.outlines);
     if (page === selection.page && selection.spoken) mark(stage, sheet, "spoken", [selection.spoken.box]);
+    if (isOn("finger") && stage === video) markTip(stage, sheet);
     if (page === preview?.page) markOutlines(stage, sheet, preview.kind, preview.outlines);
   }
   stage.labels.draw();
@@ -85,7 +103,7 @@ function showText() {
 function describePage(page) {
   const spot = page && pages.spotOf(page);
   $("read").disabled = $("box").disabled = !page?.loaded;
-  $("unpin").hidden = !focus.pinned;
+  $("back").hidden = !focus.visited;
   const others = spot?.alternatives.map((other) => `${other.document}, page ${other.page}`) ?? [];
   $("alternatives").hidden = !others.length;
   write("alternatives", `This part is also on ${others.slice(0, 3).join("; ")}${others.length > 3 ? "; and more" : ""}.`);
@@ -94,6 +112,7 @@ function describePage(page) {
   write("matches", $("query").value.trim() && verdict);
   write("document", page?.name.document ?? "No page yet");
   write("number", page ? page.number + (spot ? "" : " · not in view") : "Its clean copy will appear here.");
+  if (page !== announced) write("pointed-link", "");
   if (page === announced || (page && !page.loaded)) return;
   announced = page;
   document.title = page ? `${page.title} – spotter` : "spotter";
@@ -111,6 +130,7 @@ function describeView() {
   write("differs", similar ? compare(similar) : "");
   $("similar").hidden = !similar;
   $("anyway").hidden = Boolean(feed.wishes.frozen);
+  $("pointed").hidden = !$("pointed-link").textContent;
   $("corners").hidden = !pointer.awaitsCorners;
   setSwitch("upright", orientation.automatic);
   const page = focus.seen, spot = page?.loaded && pages.spotOf(page);
@@ -123,10 +143,13 @@ function describeView() {
 function draw() {
   focus.update(selection.page);
   orientation.update(feed.status?.source, focus.seen && pages.spotOf(focus.seen));
-  feed.wish({ flat: isOn("flatten"), side: video.side });
+  feed.wish({ flat: isOn("flatten"), side: video.side, pointer: isOn("finger") });
+  playback.update(focus.views);
+  const isBusy = feed.wishes.frozen || selection.drawn || document.querySelector("dialog[open]");
+  finger.update(isOn("finger") && !isBusy ? focus.views : []);
   const outlined = isOn("outline");
-  (isOn("flatten") ? showFlat : showCamera)(video, focus, { orientation, outlined, turns: flatTurns });
-  showClean(clean, focus.clean, { outlined });
+  (isOn("flatten") ? showFlat : showCamera)(video, focus, { orientation, outlined, playback, turns: flatTurns });
+  showClean(clean, focus.clean, { outlined, playback });
   [video, clean].forEach(drawMarks);
   const [left, top, right, bottom] = video.bounds;
   if (video.scene && bottom > top) $("video").parentNode.style.setProperty("--shape", ((right - left) / (bottom - top)).toFixed(2));
@@ -135,6 +158,7 @@ function draw() {
   describePage(focus.shown);
   toolbar.update();
   panels.showLists(focus.shown);
+  pins.update(focus.shown);
   // Text that reflowed with every frame could not be read.
   textTimer ??= setTimeout(() => {
     textTimer = undefined;
@@ -174,6 +198,9 @@ bindKeys({
     p: pointAt("paragraph"),
     h: press("highlight"),
     n: press("annotate"),
+    t: () => pins.add(),
+    k: ({ shiftKey }) => pins.reveal(shiftKey),
+    d: press("finger"),
     g: press("find"),
     e: press("fill"),
     "+": press("larger"),
@@ -193,18 +220,21 @@ bindKeys({
     "?": press("help"),
   },
   space: press("freeze"),
+  enter: () => selection.carried && $("place").click(),
   arrow: step,
   escape: () => {
-    const wasBusy = selection.page || focus.pinned;
+    const wasBusy = playback.stopAll() || selection.page || focus.visited;
+    write("pointed-link", "");
     pointer.reset();
     retract();
-    pin(null);
+    visit(null);
     return wasBusy;
   },
 });
 orientation.automatic = isOn("upright");
 onSwitch("flatten", redraw);
 onSwitch("outline", redraw);
+onSwitch("finger", redraw);
 onSwitch("hints", redraw);
 onSwitch("voice", redraw);
 onSwitch("upright", (automatic) => orientation.follow(automatic));
@@ -221,15 +251,20 @@ $("anyway").onclick = () => {
   $("video").focus({ preventScroll: true });
   feed.similar.slice(0, 1).forEach((similar) => feed.accept(similar));
 };
+$("pointed-link").onclick = $("pointed-close").onclick = () => {
+  $("video").focus({ preventScroll: true });
+  write("pointed-link", "");
+  redraw();
+};
 $("rotate").onclick = () => rotate(1);
 $("snapshot").onclick = () => saveSnapshot(video) && announce("The picture is saved.");
 $("box").onclick = ({ detail }) => (detail ? pointer.awaitCorners() : startBox()); // A key press has no detail.
 $("previous").onclick = () => step([-1, 0]);
 $("next").onclick = () => step([1, 0]);
 $("read").onclick = withPage((page) => selection.readOut(page, page.words));
-$("unpin").onclick = () => {
+$("back").onclick = () => {
   $("read").focus();
-  pin(null);
+  visit(null);
 };
 $("understood").onclick = () => {
   $("video").focus({ preventScroll: true });

@@ -1,0 +1,1 @@
+"""Pins while a camera runs: which are shown, what happens to them, and how they look."""
