@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from spotter.core.arrays import Colour
+from spotter.core.paths import as_text
 from spotter.documents.discovery import walk
 from spotter.documents.pictures import Picture, as_gray
 from spotter.documents.words import PageWords
@@ -274,14 +275,16 @@ class Library:
 
     def unpin(self, document: str, *ids: str, layer: str | None = None) -> list[Pin]:
         """Remove pins by their ids, and all of a `layer`. If one is unknown, none is removed."""
-        found = self._meant(document)
-        chosen = {pin.id: pin for pin in self.pinned.of(found) if pin.id in ids or pin.layer == layer}
-        if unknown := [name for name in ids if name not in chosen]:
-            raise Missing(f"{found.name} has no pin {unknown[0]!r}")
+        name = as_text(os.fspath(document))
+        if not self._pins.of(name):  # A removed document still has its pins.
+            name = self._meant(document).name
+        chosen = {pin.id: pin for pin, _ in self._pins.of(name) if pin.id in ids or pin.layer == layer}
+        if unknown := [each for each in ids if each not in chosen]:
+            raise Missing(f"{name} has no pin {unknown[0]!r}")
         if layer is not None and all(pin.layer != layer for pin in chosen.values()):
-            raise Missing(f"{found.name} has no layer {layer!r}")
+            raise Missing(f"{name} has no layer {layer!r}")
         if chosen:
-            self._pins.change(found.name, goes=lambda pin: pin.id in chosen)
+            self._pins.change(name, goes=lambda pin: pin.id in chosen)
         return list(chosen.values())
 
     def _meant(self, document: str) -> Document:

@@ -28,7 +28,7 @@ class Tip(NamedTuple):
     frame: tuple[float, float]
     page: tuple[float, float]
     resting: bool
-    """It has come to rest to point. That holds until it leaves, or moves on other than slowly along a line."""
+    """It has come to rest to point. That holds until it leaves, or moves other than slowly along a line."""
 
 
 class Pointer(NamedTuple):

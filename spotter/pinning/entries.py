@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -70,7 +71,9 @@ def _pin(given: Entry, document: Document, layer: str | None, media: Admission) 
     for key in ("page", "box"):
         if key not in given:
             raise UsageError(f"{key} is missing")
-    if not 1 <= (page := typed("page", given["page"], int)) <= document.pages:
+    if isinstance(page := given["page"], float) and page.is_integer():  # As a table of numbers is exported.
+        page = int(page)
+    if not 1 <= typed("page", page, int) <= document.pages:
         raise UsageError(f"page is {page}, but {document.name} has pages 1 to {document.pages}")
     if (kind := given.get("kind", "pin")) not in KINDS:
         raise UsageError(f"kind must be one of {', '.join(KINDS)}")
@@ -80,9 +83,9 @@ def _pin(given: Entry, document: Document, layer: str | None, media: Admission) 
     content: dict[str, Any] = {key: checked_text(key, given.get(key, "")) for key in ("text", "phrase")}
     content |= {key: typed(key, given.get(key, False), bool) for key in _SWITCHES}
     content |= {key: media.admit(key, _file(key, given[key])) for key in MEDIA if key in given}
-    layer = checked_name("layer", given.get("layer", layer or usual_layer(kind)))
+    layer = checked_layer(given.get("layer", layer or usual_layer(kind)))
     pin = Pin("", document.name, page, box, layer, kind, payload=_payload(given.get("payload")), **content)
-    return replace(pin, id=checked_name("id", given["id"]) if "id" in given else _id_for(pin))
+    return replace(pin, id=_name("id", given["id"]) if "id" in given else _id_for(pin))
 
 
 def _id_for(pin: Pin) -> str:
@@ -107,10 +110,15 @@ def checked_text(key: str, text: object) -> str:
     return text.encode(errors="replace").decode()
 
 
-def checked_name(key: str, given: object) -> str:
+def _name(key: str, given: object) -> str:
     if not (name := checked_text(key, str(given) if type(given) is int else given)).strip():
         raise UsageError(f"{key} is empty")
     return name
+
+
+def checked_layer(given: object) -> str:
+    """Names that look the same are one layer."""
+    return unicodedata.normalize("NFC", _name("layer", given)).strip()
 
 
 def _file(key: str, given: object) -> str | bytes:

@@ -7,7 +7,15 @@ from pathlib import Path
 
 from spotter.errors import SpotterError, UsageError
 from spotter.pin import NOTE_KINDS, Pin, usual_layer
-from spotter.pinning.entries import MAX_FILE, Entry, checked_box, checked_name, checked_text, parse, pins_from
+from spotter.pinning.entries import (
+    MAX_FILE,
+    Entry,
+    checked_box,
+    checked_layer,
+    checked_text,
+    parse,
+    pins_from,
+)
 from spotter.pinning.media import Admission
 from spotter.store.catalogue import Catalogue, Document
 from spotter.store.pages import PageInfo, page_info
@@ -47,7 +55,7 @@ def pin(
             return keep(entries_in(copy, catalogue, document, answers, replacing), folder, answers)
 
     if layer is not None:
-        layer = checked_name("layer", layer)
+        layer = checked_layer(layer)
     if isinstance(source, bytes):
         return read(source, Path())
     if not isinstance(source, str | os.PathLike):

@@ -31,7 +31,10 @@ class Lookup:
     def state(self, fresh: bool = False) -> tuple[int, ...]:
         """Differs within a moment of any change to the pins or to their pages, or at once if `fresh`."""
         if fresh or self._stamp[0] != self._pins.changes or time.monotonic() >= self._next_look:
-            self._stamp, self._next_look = self._pins.stamp(), time.monotonic() + _LOOK_SECONDS
+            stamp, self._next_look = self._pins.stamp(), time.monotonic() + _LOOK_SECONDS
+            if stamp != self._stamp:
+                self._pins.close()  # SQLite cannot notice a file that is restored in place of its own.
+            self._stamp = stamp
         return self._snapshot().generation, *self._stamp
 
     def on(self, document: str, page: int, fresh: bool = False) -> PagePins:

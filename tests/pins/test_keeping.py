@@ -98,6 +98,15 @@ def test_a_file_that_is_no_list_of_pins_fails_in_one_line(own, tmp_path, content
     assert [line.startswith(f"spotter: {path}: ") for line in capsys.readouterr().err.splitlines()] == [True]
 
 
+def test_spellings_that_look_the_same_mean_the_same(own):
+    own.pin("manual.pdf", [GOOD | {"page": 2.0, "layer": "cafe\u0301 "}, GOOD | {"layer": "café", "id": 7}])
+    assert (own.layers(), own.pins("manual.pdf", 1)[0].id, len(own.pins("manual.pdf", 2))) == (
+        ["café"],
+        "7",
+        1,
+    )
+
+
 def test_check_names_damaged_media_and_pinning_it_again_repairs_it(own, tmp_path):
     entries = [GOOD | {"image": picture(tmp_path / "a.png"), "audio": sound(tmp_path / "a.wav")}]
     [pin] = own.pin("manual.pdf", entries)
@@ -105,6 +114,16 @@ def test_check_names_damaged_media_and_pinning_it_again_repairs_it(own, tmp_path
     pin.audio.unlink()
     assert sorted(fault.partition(": ")[0] for fault in own.check()) == sorted(map(str, pin.files.values()))
     assert own.pin("manual.pdf", entries) == [pin] and own.check() == []
+
+
+def test_a_removed_document_keeps_its_pins_until_they_are_unpinned(own, documents, tmp_path):
+    pins = own.pin("letters.pdf", [GOOD | {"image": picture(tmp_path / "a.png")}])
+    own.remove("letters.pdf")
+    assert own.pins() == []
+    own.add(documents / "letters.pdf", jobs=1)
+    assert own.pins() == pins
+    own.remove("letters.pdf")
+    assert own.unpin("letters.pdf", layer="pins") == pins and kept(own) == []
 
 
 def test_the_calls_for_notes_leave_other_pins_alone(own):

@@ -226,6 +226,12 @@ def test_a_finger_reads_words_reads_on_and_triggers_pins_and_links(browser, guid
         expect(page.get_by_role("link", name="https://example.test/")).to_be_visible()
         frames()
         assert page.evaluate("[opened, played.length]") == [["https://example.test/"], 1]
+        hand.point = middle(words[4])
+        hear(page, "cliffs")
+        page.evaluate("saying.onend()")
+        hand.point, live.picture = None, rig.view(2)
+        expect(page.locator("#selection")).to_be_hidden()
+        live.picture = rig.view()
         page.get_by_role("switch", name="Finger").click()
         said, hand.point = page.evaluate("spoken"), middle(words[0])
         frames()

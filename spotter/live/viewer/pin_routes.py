@@ -15,7 +15,7 @@ from spotter.live.pins.layers import Layers
 from spotter.live.pins.sheet import Sheet
 from spotter.live.viewer.requests import Workers, document_in, page_in, read_body, read_bytes
 from spotter.pin import PagePins, Pin
-from spotter.pinning.entries import MAX_FILE, checked_name
+from spotter.pinning.entries import MAX_FILE, checked_layer
 from spotter.pinning.media import TYPES
 from spotter.reading.text import page_text
 
@@ -136,7 +136,7 @@ class PinRoutes:
 
     async def _switch(self, request: web.Request) -> web.Response:
         sent = await read_body(request)
-        layer, shown = checked_name("layer", sent.get("layer")), typed("shown", sent.get("shown"), bool)
+        layer, shown = checked_layer(sent.get("layer")), typed("shown", sent.get("shown"), bool)
         if layer not in await self._work(self._library.layers):
             raise Missing(f"there is no layer {layer!r}")
         self._layers.switch(layer, shown)

@@ -18,6 +18,8 @@ export class Selection {
   /** Polygons on the page: one for each line of a passage, or the one that was drawn. */
   outlines = [];
   drawn = false;
+  /** Whether a finger on the paper chose it. */
+  byFinger = false;
   /** The pin that is being moved to the drawn box. */
   carried = null;
   /** The word that the voice has reached. */
@@ -42,9 +44,9 @@ export class Selection {
     return around(this.outlines.flat()).map(clamp);
   }
 
-  #set(page, words, { outline, remark = "", quoted, byKeys = false } = {}) {
+  #set(page, words, { outline, remark = "", quoted, byKeys = false, byFinger = false } = {}) {
     const outlines = outline ? [outline] : boxesOf(words).map(corners);
-    Object.assign(this, { page, words, outlines, drawn: Boolean(outline), spoken: null, carried: outline ? this.carried : null });
+    Object.assign(this, { page, words, outlines, byFinger, drawn: Boolean(outline), spoken: null, carried: outline ? this.carried : null });
     if (page) {
       const parts = quoted ? [quoted] : pieces(page, words).map((piece, i) =>
         (words[i + 1]?.paragraph === words[i].paragraph ? piece : piece.replace(/ $/, words[i + 1] ? "\n" : "")));
@@ -124,22 +126,22 @@ export class Selection {
     this.#tell();
   }
 
-  choose(page, words) {
-    this.#set(page, words);
+  choose(page, words, byFinger) {
+    this.#set(page, words, { byFinger });
     this.#tell();
   }
 
   /** Reads the words under a finger. Where it `goesOn` along a line, the voice first finishes those before. */
   follow(page, words, goesOn = false) {
     if (goesOn && this.#ahead) return this.#ahead.push(...words);
-    this.choose(page, words);
+    this.choose(page, words, true);
     if (isSpeaking()) this.#ahead = [];
   }
 
   /** Shows and says a text that is not the page's own. */
-  quote(page, text) {
+  quote(page, text, byFinger) {
     this.silence();
-    this.#set(page, [], { quoted: text });
+    this.#set(page, [], { quoted: text, byFinger });
     this.#tell();
   }
 

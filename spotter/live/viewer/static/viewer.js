@@ -21,6 +21,7 @@ import { showCamera, showClean, showFlat } from "./scenes.js";
 import { search } from "./search.js";
 import { Selection } from "./selection.js";
 import { saveSnapshot } from "./snapshot.js";
+import { isSpeaking } from "./speech.js";
 import { Stage } from "./stage.js";
 import { Toolbar } from "./toolbar.js";
 
@@ -53,7 +54,7 @@ const finger = new Finger({
     if (canOpen(link.url)) Object.assign($("pointed-link"), { href: link.url, textContent: link.url });
     follow(page, link);
   },
-  pin: (page, pin) => (canPlay(pin) ? playback.play(pin) : selection.quote(page, pin.text)),
+  pin: (page, pin) => (canPlay(pin) ? playback.play(pin) : selection.quote(page, pin.text, true)),
   read: (page, words, goesOn) => selection.follow(page, words, goesOn),
 });
 let announced, textTimer, flatTurns = 0;
@@ -145,6 +146,8 @@ function draw() {
   orientation.update(feed.status?.source, focus.seen && pages.spotOf(focus.seen));
   feed.wish({ flat: isOn("flatten"), side: video.side, pointer: isOn("finger") });
   playback.update(focus.views);
+  // A reader whose hands are on the book should not have to reach for a key after turning its page.
+  if (selection.byFinger && !pages.spotOf(selection.page) && !isSpeaking()) selection.clear();
   const isBusy = feed.wishes.frozen || selection.drawn || document.querySelector("dialog[open]");
   finger.update(isOn("finger") && !isBusy ? focus.views : []);
   const outlined = isOn("outline");
