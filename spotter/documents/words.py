@@ -58,6 +58,15 @@ def join(words: Iterable[Word]) -> str:
     return "".join(word.text + ("" if word.glued else " ") for word in words).rstrip()
 
 
+def around(boxes: Iterable[Sequence[float]]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def holds_centre(outer: Sequence[float], inner: Sequence[float]) -> bool:
+    return all(outer[n] <= (inner[n] + inner[n + 2]) / 2 <= outer[n + 2] for n in (0, 1))
+
+
 def pack_words(text: str, boxes: NDArray[np.floating], links: Sequence[Link] = ()) -> bytes:
     """`text` has a word for each box, each followed by a space, a line feed, `GLUE` or `END_OF_PARAGRAPH`."""
     targets = [[[round(edge, 5) for edge in link.box], link.url, link.page] for link in links]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spotter.core.arrays import Box
-from spotter.documents.words import Word, join
+from spotter.documents.words import Word, around, holds_centre, join
 from spotter.imaging.codec import unpack_ink
 from spotter.indexing.revision import FEWEST_LETTERS, Text, Version
 from spotter.pin import Pin
@@ -81,11 +81,7 @@ def _kept_with(new: Version, digest: int, near: int) -> tuple[str, int] | None:
 
 def _under(words: Sequence[Word], box: Sequence[float]) -> list[int]:
     """The words that have their centre in a box, or the box's centre in them."""
-
-    def holds(outer: Sequence[float], inner: Sequence[float]) -> bool:
-        return all(outer[n] <= (inner[n] + inner[n + 2]) / 2 <= outer[n + 2] for n in (0, 1))
-
-    return [n for n, word in enumerate(words) if holds(box, word.box) or holds(word.box, box)]
+    return [n for n, word in enumerate(words) if holds_centre(box, word.box) or holds_centre(word.box, box)]
 
 
 def _lettered(text: Text) -> list[int]:
@@ -95,11 +91,6 @@ def _lettered(text: Text) -> list[int]:
 def _print_under(text: Text, box: Sequence[float]) -> list[int]:
     """A row of underscores or dots is a blank to be filled in, and no word."""
     return sorted(set(_lettered(text)).intersection(_under(text.words, box)))
-
-
-def _around(words: Sequence[Word], chosen: Sequence[int]) -> Box:
-    lefts, tops, rights, bottoms = zip(*(words[n].box for n in chosen), strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def _passage(old: Version, page: int, box: Box) -> _Passage | None:
@@ -118,7 +109,7 @@ def _passage(old: Version, page: int, box: Box) -> _Passage | None:
         runs.append(
             (start, end, min(max(FEWEST_LETTERS, max(repeats, default=0) + _LEAD), len(text.letters)))
         )
-    return _Passage(text.letters, runs, _around(text.words, chosen), covered)
+    return _Passage(text.letters, runs, around(text.words[n].box for n in chosen), covered)
 
 
 def _occurrences(version: Version, letters: str, start: int, end: int) -> Iterator[_Occurrence]:
@@ -167,7 +158,7 @@ def _by_words(pin: Pin, passage: _Passage, new: Version) -> tuple[int, Sequence[
         return None
     page = max(sizes, key=sizes.__getitem__)
     text = new.texts[page]
-    box = _around(text.words, [n for span in spans[page] for n in _words_at(text, span)])
+    box = around(text.words[n].box for span in spans[page] for n in _words_at(text, span))
     shift = np.subtract(box, passage.box)
     moved = np.add(pin.box, np.tile(shift[:2], 2)).tolist()
     if not passage.covered:

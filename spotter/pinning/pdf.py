@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from spotter.core.arrays import Box
 from spotter.core.processes import stop_idle_soon
 from spotter.core.wording import counted
 from spotter.documents.page import Comment, Unreadable
 from spotter.documents.reader import Reader
-from spotter.documents.words import Word, join, unpack_words
+from spotter.documents.words import Word, around, holds_centre, join, unpack_words
 from spotter.errors import UsageError
 from spotter.pinning.additions import Difference, in_reading_order
 from spotter.pinning.entries import LONGEST, Entry
@@ -73,19 +72,15 @@ def _on_page(
 
 
 def _inside(words: Sequence[Word], boxes: Sequence[Box]) -> list[Word]:
-    def holds(box: Box, word: Word) -> bool:
-        return all(box[n] <= (word.box[n] + word.box[n + 2]) / 2 <= box[n + 2] for n in (0, 1))
-
-    return [word for word in words if any(holds(box, word) for box in boxes)]
+    return [word for word in words if any(holds_centre(box, word.box) for box in boxes)]
 
 
 def _comment(comment: Comment, words: Sequence[Word]) -> Entry:
     """A highlight that has a comment is a note on its words."""
-    boxes = np.array(comment.boxes)
     quote = join(_inside(words, comment.boxes)) if comment.highlights else ""
     return {
-        "box": [*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)],
+        "box": around(comment.boxes),
         "kind": "note" if comment.text else "highlight",
         "text": (comment.text or quote)[: LONGEST["text"]],
-        "phrase": quote if len(boxes) > 1 and len(quote) <= LONGEST["phrase"] else "",
+        "phrase": quote if len(comment.boxes) > 1 and len(quote) <= LONGEST["phrase"] else "",
     }

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from spotter.core.arrays import Box
-from spotter.documents.words import Link, PageWords, Word
+from spotter.documents.words import Link, PageWords, Word, around
 from spotter.errors import Missing
 from spotter.reading.joining import is_cut, pieces_of, without_leaders
 from spotter.store.pages import PageInfo
@@ -26,11 +26,6 @@ _NO_LETTER = re.compile(r"[\s\-\u00ad\u2010]")
 _ENTRY_LINES = 3  # The most that an entry of a table of contents takes.
 
 
-def _around(boxes: Sequence[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
-
-
 @dataclass(frozen=True)
 class Passage:
     """Words in reading order. `text` has a line for each paragraph, and words split by a line's end whole."""
@@ -41,7 +36,7 @@ class Passage:
     @property
     def box(self) -> Box:
         """Round all the words, in page fractions."""
-        return _around([word.box for word in self.words])
+        return around([word.box for word in self.words])
 
 
 class TextSource(Protocol):
@@ -118,10 +113,10 @@ class PageText:
             edges = np.linspace(word.box[0], word.box[2], len(own) + 1).tolist()
             places += [(word.line, (a, word.box[1], b, word.box[3])) for a, b in pairwise(edges)]
         found = [
-            [_around([place for _, place in line]) for _, line in groupby(places[start:end], itemgetter(0))]
+            [around([place for _, place in line]) for _, line in groupby(places[start:end], itemgetter(0))]
             for start, end in (match.span() for match in re.finditer(re.escape(wanted), letters))
         ]
-        return min(found, key=lambda lines: np.abs(np.subtract(_around(lines), box)).sum(), default=[box])
+        return min(found, key=lambda lines: np.abs(np.subtract(around(lines), box)).sum(), default=[box])
 
     def whole_word(self, number: int) -> range:
         first = last = number

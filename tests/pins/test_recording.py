@@ -100,6 +100,15 @@ def test_a_video_plays_when_it_is_pointed_at_or_comes_into_view(own, tmp_path, o
     assert "".join(".+"[int(each)] for each in green[:3] + green[4:]) == expected
 
 
+def test_a_hidden_video_begins_when_it_is_revealed(own, tmp_path):
+    own.pin("manual.pdf", [{"page": 1, "box": BOX, "video": video(tmp_path / "a.mp4"), "autoplay": True}])
+    painter = Painter(own, layers := Layers(["pins"]))
+    assert (painted(painter, own, page()) == 200).all()
+    layers.switch("pins", True)
+    for time, colour in ((5, MAGENTA), (5.5, GREEN)):
+        assert share(painted(painter, own, page(), time), colour)[245, 300] > 0.8
+
+
 def test_a_translation_covers_the_print_and_a_missing_picture_leaves_the_text(own, tmp_path, caplog):
     entries = [{"page": 1, "box": BOX, "text": "Bonjour", "replace": True}]
     entries.append(

@@ -99,6 +99,7 @@ def test_a_pin_is_made_moved_edited_exported_deleted_and_imported_by_keyboard(br
         page.get_by_label("Picture, video or sound").set_input_files(sound(tmp_path / "a.wav"))
         press(page, "Enter")
         expect(page.locator("#pin-list span")).to_have_text(rig.MARKUP)
+        expect(page.locator("#announcer")).to_have_text("The pin is saved.")
         [made] = guide.pins()
         page.get_by_role("tab", name="Text in view").focus()
         press(page, "End")
@@ -109,6 +110,7 @@ def test_a_pin_is_made_moved_edited_exported_deleted_and_imported_by_keyboard(br
         activate("Edit: ")
         page.get_by_label("Layer", exact=True).fill("mine")
         press(page, "Enter")
+        expect(page.locator("#pins")).to_be_focused()
         expect(page.get_by_role("switch", name="mine")).to_be_checked()
         [edited] = guide.pins()
         assert (edited.id, edited.text, edited.payload, edited.audio) == (

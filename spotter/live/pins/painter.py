@@ -29,10 +29,11 @@ _HALVINGS = 5
 
 
 class _Playing:
-    """A video that keeps time with the source."""
+    """A video that keeps time with the source, from when it is first drawn."""
 
-    def __init__(self, pin: Pin, began: float) -> None:
-        self.pin, self._began = pin, began
+    def __init__(self, pin: Pin) -> None:
+        self.pin = pin
+        self._began: float | None = None
         self._frames = self._timed()
         self._end, self._frame = 0.0, Frame.of(np.zeros((1, 1), np.uint8))
 
@@ -48,6 +49,8 @@ class _Playing:
 
     def at(self, time: float) -> Pixels | None:
         """None once it has ended."""
+        if self._began is None:
+            self._began = time
         with suppress(StopIteration, StreamError):
             while self._end <= time - self._began + 1e-6:
                 self._end, self._frame = next(self._frames)
@@ -74,12 +77,17 @@ class Painter:
         return canvas
 
     def _play(self, result: Result) -> None:
-        for kind, pin, time, _ in self._events.step(result):
+        for kind, pin, *_ in self._events.step(result):
             key = pin.document, pin.page, pin.id
             if kind == "leave":
                 self._playing.pop(key, None)
             elif pin.video and (kind == "point" or pin.autoplay):
-                self._playing.setdefault(key, _Playing(pin, time))
+                self._playing.setdefault(key, _Playing(pin))
+        for key, playing in list(self._playing.items()):
+            if not self._layers.shows(playing.pin):  # One that plays by itself begins when it is revealed.
+                del self._playing[key]
+                if playing.pin.autoplay:
+                    self._playing[key] = _Playing(playing.pin)
 
     def _draw(self, document: str, page: int, pinned: PagePins, shown: tuple[str, ...]) -> list[Any]:
         """The sheet, and smaller copies for a page that is far away."""

@@ -125,7 +125,10 @@ export class Pins {
   item(page, pin) {
     const isSecret = pin.kind === "answer" && !pin.shown && !pin.lost, title = isSecret ? pin.id : titleOf(pin);
     const button = (name, onclick) => make("button", { onclick, ariaLabel: `${name}: ${title}`, pin }, name);
-    const edit = () => editPin(page, entryOf(pin), "Edit the pin", () => announce("The pin is saved."));
+    const edit = () => editPin(page, entryOf(pin), "Edit the pin", () => {
+      $("pins").focus({ preventScroll: true }); // Its row, with the button that had the focus, is made anew.
+      announce("The pin is saved.");
+    });
     const facts = [pin.layer, ...[...MEDIA, "payload"].filter((key) => key in pin), ...(pin.shown ? [] : [pin.lost ? "lost its place" : "hidden"])];
     return make("li", {}, make("span", { dir: "auto" }, (!isSecret && pin.text) || pin.id), make("small", { dir: "auto" }, facts.join(", ")),
       ...(canPlay(pin) && pin.shown ? [Object.assign(button("Play", () => this.playback.toggle(pin)), { ariaPressed: "false" })] : []),
