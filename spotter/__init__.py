@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from spotter.features.method import Method
     from spotter.library import Library
     from spotter.live.iterate import watch
+    from spotter.pin import Pin
     from spotter.reading.poses import PoseEstimator
     from spotter.results import Result, Spot
     from spotter.session import Spotter
@@ -17,6 +18,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Library",
     "Method",
+    "Pin",
     "PoseEstimator",
     "Result",
     "Settings",
@@ -31,6 +33,7 @@ _HOMES = {
     "Library": "library",
     "Method": "features.method",
     "PoseEstimator": "reading.poses",
+    "Pin": "pin",
     "Result": "results",
     "Settings": "settings",
     "Spot": "results",

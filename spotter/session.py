@@ -9,6 +9,7 @@ from spotter.core.arrays import LazyColour
 from spotter.documents.pictures import as_gray, colour_of
 from spotter.features.pyramid import Pyramid
 from spotter.library import Library
+from spotter.pinning.spots import with_pins
 from spotter.recognition.warm_up import warm_up as warm_kernels
 from spotter.results import PageName, Spots
 from spotter.settings import Settings
@@ -33,10 +34,11 @@ class Spotter:
         if not math.isfinite(time):
             raise ValueError(f"the frame's time must be a number of seconds, not {time}")
         grey, colour = Pyramid(as_gray(frame)), colour or colour_of(frame)
-        return self._tracks.update(self.library.snapshot(), grey, float(time), colour)
+        spots = self._tracks.update(self.library.snapshot(), grey, float(time), colour)
+        return with_pins(spots, self.library.pinned, self.library)
 
     def _wants_hands(self, name: PageName) -> bool:
-        return self.pointer
+        return self.pointer or bool(self.library.pinned.on(*name))
 
     def accept(self, document: str, page: int) -> None:
         """Report a page that is now `similar` as a spot, for as long as it stays in view."""

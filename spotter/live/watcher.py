@@ -8,6 +8,7 @@ from contextlib import nullcontext, suppress
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol
 
+from spotter.core.arrays import LazyColour
 from spotter.errors import SpotterError
 from spotter.live.feed import Feed, Status, name_for, unique_name
 from spotter.live.sink import Enricher, Seen, Sink
@@ -27,7 +28,9 @@ _GRACE = 0.25  # Seconds that a stopped source's thread gets. One stuck on a ful
 
 
 class Recogniser(Protocol):
-    def update(self, frame: Pixels, time: float, /) -> Spots: ...
+    pointer: bool
+
+    def update(self, frame: Pixels, time: float, colour: LazyColour, /) -> Spots: ...
 
     def accept(self, document: str, page: int) -> None: ...
 
@@ -159,8 +162,9 @@ class _Worker:
     def _see(self, spotter: Recogniser, frame: Frame) -> Seen:
         while self._feed.accepted:
             spotter.accept(*self._feed.accepted.popleft())
+        spotter.pointer = bool(self._feed.pointer_askers)
         began = perf_counter()
-        spots = spotter.update(frame.luma, frame.time)
+        spots = spotter.update(frame.luma, frame.time, frame.colour and (lambda: frame.bgr))
         now = perf_counter()
         ms, age = 1000 * (now - began), None if frame.arrived is None else 1000 * (now - frame.arrived)
         result = Result(
