@@ -115,7 +115,7 @@ class _Client:
         if self._origin is None:
             self._origin = upload.time
         seconds, began = upload.time - self._origin, time.perf_counter()
-        spots = self._spotter.update(gray, seconds, colour_of(upload.data))
+        spots = self._spotter.update(gray, seconds, colour_of(upload.picture))
         now, size = time.perf_counter(), (gray.shape[1], gray.shape[0])
         ms, age = 1000 * (now - began), 1000 * (now - upload.arrived)
         return upload.describe(
