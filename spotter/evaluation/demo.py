@@ -8,7 +8,9 @@ import numpy as np
 import pypdfium2
 
 from spotter.evaluation.camera import Scene, Sheet, Shot, View, Viewpoint
+from spotter.evaluation.simulation import gestures
 from spotter.evaluation.simulation.aiming import sway
+from spotter.evaluation.simulation.hands import Hand, PlacedHand, skin
 from spotter.sample import SAMPLE
 from streams.files import read_frames
 from streams.frame import Frame
@@ -21,20 +23,31 @@ _DPI = 170  # Of the pages: as close as the camera comes.
 _VIEW = View(
     defocus=(0.5, 0.5), smear=(0, 4), exposure=(0.97, 0.97), shadow=(0.1, 0.1), noise=(2, 2), quality=None
 )
-_DESK = 3
+_DESK, _HAND = 3, 5
 _PLACES = ((0, 0), -4), ((11, 0.6), 6), ((22, -0.3), -3)
 """Each sheet's centre on the desk, and its angle."""
 _PATH = (
     # Seconds, page, the point of it aimed at, dpi, tilt, roll.
     (0.0, 1, (0.45, 0.5), 58, 16, -3),
-    (1.0, 1, (0.5, 0.47), 66, 20, 0),
-    (2.6, 1, (0.55, 0.42), 160, 26, 12),
-    (3.5, 1, (0.5, 0.68), 150, 18, -6),
-    (4.9, 2, (0.5, 0.48), 68, 14, -10),
-    (6.4, 2, (0.5, 0.28), 145, 30, -22),
-    (7.0, 2, (0.55, 0.4), 130, 24, -14),
-    (8.4, 3, (0.5, 0.28), 120, 18, 8),
+    (0.4, 1, (0.48, 0.47), 62, 18, -1),
+    (1.4, 1, (0.5, 0.35), 122, 20, 4),
+    (3.4, 1, (0.52, 0.37), 128, 22, 7),
+    (5.0, 1, (0.55, 0.5), 120, 18, -4),
+    (6.2, 2, (0.5, 0.42), 72, 14, -10),
+    (7.5, 2, (0.5, 0.28), 145, 30, -22),
+    (8.7, 3, (0.5, 0.28), 120, 18, 8),
     (10.0, 3, (0.5, 0.52), 58, 16, 4),
+)
+_FINGER = (
+    # Seconds, and the point of the first page that it is on: a word, along its line, and a label.
+    (0.6, 0.55, 1.4),
+    (1.5, 0.18, 0.21),
+    (2.0, 0.18, 0.21),
+    (3.3, 0.405, 0.21),
+    (3.7, 0.405, 0.21),
+    (4.1, 0.78, 0.505),
+    (4.8, 0.78, 0.505),
+    (5.4, 0.8, 1.4),
 )
 
 
@@ -51,18 +64,18 @@ def demo_shots() -> Iterator[Shot]:
 def _film(sheets: list[Sheet]) -> Iterator[Shot]:
     rng = np.random.default_rng(3)
     scene, moved = Scene(sheets, _VIEW, rng, desk=_DESK), sway(replace(_VIEW, dpi=(1, _DPI)), rng)
-    times = [key[0] for key in _PATH]
-    keys = np.array([(*sheets[page - 1].at(*point), *rest) for _, page, point, *rest in _PATH])
+    keys = [(time, *sheets[page - 1].at(*point), *rest) for time, page, point, *rest in _PATH]
+    hand = PlacedHand(Hand.draw("finger", skin(0.45), np.random.default_rng(_HAND), _DPI), (0, 0), -22)
 
     def viewpoint(time: float) -> Viewpoint:
-        key, share = divmod(float(np.interp(time, times, range(len(times)))), 1)
-        eased = key + share * share * (3 - 2 * share)
-        x, y, dpi, tilt, roll = (float(np.interp(eased, range(len(keys)), column)) for column in keys.T)
+        x, y, dpi, tilt, roll = gestures.along(keys, time).tolist()
         return moved(Viewpoint((x, y), dpi, tilt, 180, roll), time)
 
-    for time in np.arange(times[-1] * FPS) / FPS:
+    for time in np.arange(_PATH[-1][0] * FPS) / FPS:
         now = viewpoint(time)
-        yield scene.shot(now, smear=scene.smear(now, viewpoint(time + 1 / FPS), 1 / FPS), time=float(time))
+        tip, smear = sheets[0].at(*gestures.along(_FINGER, time)), scene.smear(now, viewpoint(time + 1 / FPS), 1 / FPS)
+        hands = [replace(hand, tip=tip)] if _FINGER[0][0] < time < _FINGER[-1][0] else []
+        yield scene.shot(now, smear=smear, time=float(time), hands=hands)
 
 
 _QUALITY = 20  # x264's rate factor for the replay: small print stays readable.

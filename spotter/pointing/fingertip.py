@@ -18,7 +18,7 @@ class FingertipThresholds(NamedTuple):
     depth: float = 5  # From where the hand enters to a tip that points.
     stout: float = 0.45  # The most that a hand hides of the paper around such a tip.
     beside: float = 24  # Within this distance, a tip that reaches as far is the next finger of a flat hand...
-    ahead: float = 9  # ...unless the first stands out by so much.
+    ahead: float = 11  # ...unless the first stands out by so much.
     pen: float = 0.62  # A pen's end is at most this share of the width of the fingers near it.
 
 
@@ -106,11 +106,7 @@ def _pointing(tips: list[_Candidate]) -> _Candidate | None:
         best = thinnest
     else:
         best = farthest
-        others = [tip for tip in tips if tip is not best]
-        if len(others) > 2 or any(
-            np.linalg.norm(tip.place - best.place) < FINGERTIP.beside
-            and tip.reach > best.reach - FINGERTIP.ahead
-            for tip in others
-        ):
+        level = [tip for tip in tips if tip is not best and tip.reach > best.reach - FINGERTIP.ahead]
+        if len(level) > 1 or any(np.linalg.norm(tip.place - best.place) < FINGERTIP.beside for tip in level):
             return None
     return best if best.depth >= FINGERTIP.depth and best.stout < FINGERTIP.stout else None

@@ -69,7 +69,7 @@ class ChangeMap:
         suspicion = self._renew(found, level)
         if suspicion is None or not suspicion.need.any():
             return
-        askew = skews(found.unexplained > 4 * DECISION.suspicious, tiles.image, coarse)
+        askew = skews(found, tiles.image, coarse)
         corners, before = suspicion.windows(askew), self._odds
         windows = Windows(self.page, self.template, frame, hidden, warp, level, view.zoom / 2, found.contrast)
         batches, done = [], 0

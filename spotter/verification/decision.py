@@ -70,7 +70,7 @@ class Change(NamedTuple):
     written: Any
     """The log of the number of cells with handwriting."""
     amount: Any
-    """The log of the number of windows in which a patch differs."""
+    """The log of the sum of those of all windows' patches that are above zero."""
     hidden: Any
     """The share of the window that something lies on."""
     askew: Any

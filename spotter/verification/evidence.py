@@ -25,7 +25,7 @@ def weigh(
         missing=logit((missing[..., 2:] + missing[..., 1:-1] + missing[..., :-2]).max(axis=each) / 3).clip(0)
         * around,
         written=np.log1p(cells[..., Label.WRITTEN].sum(axis=each)),
-        amount=np.log1p(confirmed @ (1 - turned)),
+        amount=np.log1p(np.maximum(judged.patch, 0) @ (1 - turned)),
         hidden=cells[..., Label.HIDDEN].mean(axis=each),
         askew=turned * flat,
         unsupported=(1 - around) * (not flat),

@@ -9,12 +9,16 @@ import cv2
 import numpy as np
 
 from spotter.core.arrays import Singles
+from spotter.core.jit import kernel
+from spotter.core.linalg import dot
+from spotter.core.vectors import LANES, load, multiply_add, store
 from spotter.verification.network import PATCH, prepare
 from spotter.verification.reference import INKED
 
 _SOUGHT = 24, 48  # The middle of a patch, which is looked for.
 _ALIGNED = 0.85  # The correlation after which no other shape is tried.
 _FOUND = 0.6  # With less, a patch is left where the warp puts it.
+_ROWS = 4  # Of shifts, which are summed together.
 _FAR = 0.1  # The correlation that a shift to the end of the reach must gain.
 
 
@@ -69,8 +73,11 @@ def aligned_patch(ink: Singles, frame: Singles, contrast: float, reach: Reach) -
 
 def _about_middles(linear: np.ndarray, source: tuple[int, ...], target: tuple[int, ...]) -> np.ndarray:
     """The affine matrix from an image of the `target` shape to one of the `source` shape."""
-    centres = (np.array([source[::-1], target[::-1]]) - 1) / 2
-    return np.column_stack([linear, centres[0] - linear @ centres[1]])
+    (a, b), (c, d) = linear.tolist()
+    y, x = (target[0] - 1) / 2, (target[1] - 1) / 2
+    return np.array(
+        [[a, b, (source[1] - 1) / 2 - a * x - b * y], [c, d, (source[0] - 1) / 2 - c * x - d * y]]
+    )
 
 
 def _resampled(image: Singles, matrix: np.ndarray, shape: tuple[int, int] = PATCH) -> Singles:
@@ -83,21 +90,49 @@ def _resampled(image: Singles, matrix: np.ndarray, shape: tuple[int, int] = PATC
 def _find(fixed: Singles, moving: Singles, reach: Reach) -> tuple[float, np.ndarray]:
     """The best correlation of the fixed image's middle, and the matrix that cuts its patch from the other."""
     searched = middle(moving, _SOUGHT[0] + 2 * reach.down, _SOUGHT[1] + 2 * reach.across)
-    down, across = np.ogrid[-1 : 1 : (2 * reach.down + 1) * 1j, -1 : 1 : (2 * reach.across + 1) * 1j]
-    penalty, best, shift, linear = _FAR * (down**2 + across**2), -1.0, (0.0, 0.0), np.eye(2)
+    places = np.s_[: 2 * reach.down + 1, : 2 * reach.across + 1]
+    squares = cv2.sqrBoxFilter(searched, -1, _SOUGHT[::-1], anchor=(0, 0), normalize=False)[places]
+    norms, best, shift, linear = np.sqrt(squares.clip(0) + 1), -1.0, (0.0, 0.0), np.eye(2)
+    padded = np.asarray(cv2.copyMakeBorder(searched, 0, _ROWS, 0, LANES, cv2.BORDER_CONSTANT), np.float32)
     for stretch, slope in reach.shapes:
-        shape = np.array([[stretch, 0], [slope, 1]])
-        sought = _resampled(fixed, _about_middles(np.linalg.inv(shape), fixed.shape, _SOUGHT), _SOUGHT)
-        scores = cv2.matchTemplate(searched, sought, cv2.TM_CCOEFF_NORMED) - penalty
+        inverse = np.array([[1 / stretch, 0], [-slope / stretch, 1]])
+        sought = _resampled(fixed, _about_middles(inverse, fixed.shape, _SOUGHT), _SOUGHT)
+        scores = _correlate(padded, sought, norms)
         _, score, _, (x, y) = cv2.minMaxLoc(scores)
         if score > best:
-            best, linear = score, shape
+            best, linear = score, np.array([[stretch, 0], [slope, 1]])
             shift = _peak(scores[y], x) - reach.across, _peak(scores[:, x], y) - reach.down
         if best > _ALIGNED:
             break
     matrix = _about_middles(linear if best > _FOUND else np.eye(2), moving.shape, PATCH)
     matrix[:, 2] += shift if best > _FOUND else 0
     return best, matrix
+
+
+@kernel
+def _correlate(image: Singles, sought: Singles, norms: Singles) -> Singles:
+    """The normalised correlation at each shift that `norms` has, less a little for its length. Both pictures
+    have had their local mean taken out."""
+    (rows, columns), width = norms.shape, image.shape[1]
+    sums = np.zeros((rows + _ROWS, columns + LANES), np.float32)
+    for top in range(0, rows, _ROWS):
+        for left in range(0, columns, LANES):
+            a = b = c = d = load(sums, top * sums.shape[1] + left)
+            for y in range(len(sought)):
+                for x in range(sought.shape[1]):
+                    k, at = y * sought.shape[1] + x, (top + y) * width + left + x
+                    a = multiply_add(sought, k, load(image, at), a)
+                    b = multiply_add(sought, k, load(image, at + width), b)
+                    c = multiply_add(sought, k, load(image, at + 2 * width), c)
+                    d = multiply_add(sought, k, load(image, at + 3 * width), d)
+            for n, total in enumerate((a, b, c, d)):
+                store(sums, (top + n) * sums.shape[1] + left, total)
+    scores, norm = np.empty_like(norms), np.sqrt(dot(sought.reshape(-1), sought.reshape(-1)) + 1)
+    for y in range(rows):
+        for x in range(columns):
+            length = (2 * y / (rows - 1) - 1) ** 2 + (2 * x / (columns - 1) - 1) ** 2
+            scores[y, x] = sums[y, x] / (norm * norms[y, x]) - _FAR * length
+    return scores
 
 
 def _peak(scores: np.ndarray, at: int) -> float:

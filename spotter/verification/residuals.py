@@ -1,7 +1,7 @@
 """Where a frame has something that the page's ink does not explain: the cheap test that guides the network.
 
 Each block of the rectified frame, half a tile high, is regressed on the ink and its first and second
-derivatives, which absorb the light, a slight misalignment and blur.
+derivatives, which absorb the light, a slight misalignment and blur, and on the slope of the light.
 """
 
 from dataclasses import dataclass
@@ -21,6 +21,9 @@ _BLOCK = np.dtype(
 """The share in view; variances of the ink, and of the frame over its light; its contrast and light."""
 _AREA = TILE * TILE // 2
 _TERMS = 5
+_RAMPS = np.mgrid[: TILE // 2, :TILE].reshape(2, -1).astype(np.float32)
+_RAMPS -= _RAMPS.mean(axis=1, keepdims=True)
+_RAMPS /= np.linalg.norm(_RAMPS, axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,11 @@ def _regress(
                 block.light = relative_light(mean, shade)
                 scale = 1 / (_AREA * block.light**2)
                 block.seen, block.explained = count / _AREA, explained * scale
-                block.residual = (dot(seen, seen) - explained) * scale
+                residual = dot(seen, seen) - explained
+                for ramp in _RAMPS:  # The edge of a shadow.
+                    inked = sides[0, 0] * dot(terms[0], ramp) if explained > 0 else 0.0
+                    residual -= (dot(seen, ramp) - inked) ** 2
+                block.residual = max(residual, 0) * scale
                 across, down = seen[1:], seen[TILE:]
                 sideways = upright = np.float32(0)
                 for k in range(_AREA - TILE):
@@ -188,8 +195,9 @@ def _normalise(blocks: Records, unexplained: Singles, absent: Singles) -> tuple[
         expected = noise + max(misfit - noise / ordinary, 0) * block.explained
         # Shadows and the paper's edge leave a residual too, but only print has detail both ways.
         print_like = (block.texture - 2 * grain) / (textured - grain) / 2
-        unexplained[n] = min(
-            (block.residual - 2 * expected) / ordinary, print_like if block.ink < INKED**2 else 9
-        )
+        if block.ink < INKED**2:
+            unexplained[n] = min((block.residual - 2 * expected) / ordinary, print_like)
+        else:  # At this size, one word for another leaves little more than the usual misfit.
+            unexplained[n] = (block.residual - 1.15 * expected) / ordinary
         absent[n] = max(contrast / 2 - max(block.slope, 0), 0) ** 2 * block.ink / ordinary
     return contrast, misfit

@@ -1,4 +1,4 @@
-"""Finds print whose lines run askew to the page's own. That is on another sheet, which lies on the page."""
+"""Finds print on another sheet that lies on the page: its lines run askew, or over the page's edge."""
 
 import math
 
@@ -9,6 +9,7 @@ from spotter.core.arrays import Flags, Gray, Singles
 from spotter.verification.decision import DECISION
 from spotter.verification.rectify import Rectifier
 from spotter.verification.reference import TILE
+from spotter.verification.residuals import Residuals
 
 _ROWS = TILE // 2  # Pixels down a block.
 _FEWEST_BLOCKS = 20  # About two lines of a receipt.
@@ -18,8 +19,9 @@ _SLOPES = np.tan(np.radians(np.arange(-16, 16.1, 0.25)))
 _GAPS = 1, 2, 4, 7  # Columns of blocks between the profiles that are compared.
 
 
-def skews(unexplained: Flags, ink: Gray, rectifier: Rectifier) -> Singles:
+def skews(found: Residuals, ink: Gray, rectifier: Rectifier) -> Singles:
     """For each block, from 0 where its region's print is in line with the page's to 1 where it is not."""
+    unexplained = found.unexplained > 4 * DECISION.suspicious
     result = np.zeros(unexplained.shape, np.float32)
     if np.count_nonzero(unexplained) < _FEWEST_BLOCKS:
         return result
@@ -31,20 +33,31 @@ def skews(unexplained: Flags, ink: Gray, rectifier: Rectifier) -> Singles:
             break
         left, top, columns, rows = boxes[region, :4].tolist()
         inside = (regions == region) & unexplained
-        seen = rectifier.cut(left * TILE, top * _ROWS, -(-rows // 2) * TILE, columns * TILE)[: rows * _ROWS]
         around = cv2.dilate(inside.view(np.uint8), np.ones((7, 3), np.uint8)) > 0
-        at_side, at_end = (
-            left <= 0 or left + columns >= inside.shape[1] - 1,
-            top <= 1 or top + rows >= len(inside) - 2,
-        )
-        if (at_side and columns <= _STRIP) or (at_end and rows <= 2 * _STRIP and columns > _STRIP):
-            result[around] = 1  # Too narrow to measure, but a page's own print does not run off its edge.
-        elif (slope := _slope(seen, inside[top : top + rows, left : left + columns])) is not None:
+        if _runs_off(inside, found):
+            result[around] = 1
+            continue
+        seen = rectifier.cut(left * TILE, top * _ROWS, -(-rows // 2) * TILE, columns * TILE)[: rows * _ROWS]
+        if (slope := _slope(seen, inside[top : top + rows, left : left + columns])) is not None:
             own = (
                 (_slope(ink.astype(np.float32), None) or 0.0) if own is None else own
             )  # A scan may be askew.
             result[around] = np.clip(math.degrees(abs(slope - own)) / DECISION.askew * 2 - 1, 0, 1)
     return result
+
+
+def _runs_off(region: Flags, found: Residuals) -> bool:
+    """A page's own print does not cross its edge. That of another page with a shared passage may, if the
+    passage lies elsewhere on it, but then the opposite edge is off the paper."""
+    paper = found.seen & (found.light > DECISION.dark * np.median(found.light[region]))
+    for turn in range(4):
+        own, lit = np.rot90(region, turn), np.rot90(paper, turn)
+        edge = np.s_[: 2 - turn % 2]  # A block is twice as wide as it is high.
+        if own[edge].any() and not own[2 * _STRIP // (1 + turn % 2) :].any():
+            return True  # It is too narrow for its slope to be measured.
+        if np.count_nonzero((own & lit)[edge]) > _STRIP and lit[-1].mean() > 0.5:
+            return True
+    return False
 
 
 def _slope(image: Singles, blocks: Flags | None) -> float | None:

@@ -18,6 +18,7 @@ SPAN = WINDOW[0] // BLOCK[0], WINDOW[1] // BLOCK[1]
 """Blocks in a window."""
 CELLS = BLOCK[0] // CELL, BLOCK[1] // CELL
 """Cells in a block."""
+_FAINT, _FAINT_WINDOWS = 3, 4  # A changed word is among the first few that are only so suspicious.
 
 
 class Suspicion(NamedTuple):
@@ -56,13 +57,15 @@ class Suspicion(NamedTuple):
         crowded = cv2.blur((self.need > 0).astype(np.float32), (3, 7))
         priority = np.minimum(self.need, 0.3) * (0.1 + self.agreement) * (1.1 - crowded) * (1.01 - askew)
         corners = np.empty((DECISION.most_windows, 2), np.int64)
-        return corners[: _cover(priority.astype(np.float32), corners)]
+        return corners[
+            : _cover(priority.astype(np.float32), self.need < _FAINT * DECISION.suspicious, corners)
+        ]
 
 
 @kernel
-def _cover(priority: Singles, corners: Integers) -> int:
+def _cover(priority: Singles, faint: Flags, corners: Integers) -> int:
     """Place windows with the blocks of highest priority in their middle. Gives their number."""
-    rows, columns = priority.shape
+    (rows, columns), faints = priority.shape, 0
     for n in range(len(corners)):
         row, column = divmod(priority.argmax(), columns)
         if priority[row, column] <= 0:
@@ -74,4 +77,7 @@ def _cover(priority: Singles, corners: Integers) -> int:
         left = max(min(column - 1 - int(before), columns - SPAN[1]), 0)
         corners[n, 0], corners[n, 1] = top, left
         priority[top : top + SPAN[0], left : left + SPAN[1]] = 0
+        faints += faint[row, column]
+        if faints == _FAINT_WINDOWS:
+            priority *= ~faint
     return len(corners)

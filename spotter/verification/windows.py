@@ -20,6 +20,7 @@ SHAPE = WINDOW[0] // CELL, WINDOW[1] // CELL
 """Cells in a window."""
 _CHANGES = np.s_[Label.REPLACED : Label.MISSING + 1]
 _PATCHES = 3  # In one window.
+_RISE, _MOST_DOUBT = 1.5, 0.85
 _UPRIGHTS = 0.16  # The mean step between neighbouring inputs, across a cell of sparse text.
 _LEAST_ZOOM = 0.45  # Frame pixels to one of a patch's, below which a finer patch shows no more.
 
@@ -54,7 +55,7 @@ class Judged(NamedTuple):
     """The number of patches that only seemed to differ."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Windows:
     page: Reference
     template: bool
@@ -65,6 +66,8 @@ class Windows:
     zoom: float
     """Frame pixels to one of that level's."""
     contrast: float
+    doubt: float = DECISION.doubt
+    """From which a patch is looked at. Each that was the same raises it, since creases make many such."""
 
     def judge(self, corners: Integers, amid: np.ndarray) -> Judged:
         """Of the windows with these first blocks. `amid` are the blocks in which print can be missed."""
@@ -76,8 +79,10 @@ class Windows:
         counts = self._counts(inputs[..., 0], corners * CELLS, at_cells(amid, corners))
         changes = cells[..., _CHANGES] * counts
         looks = np.tile(np.array([CLEAR, 1, 0], np.float32), (len(corners), 1))
-        for n in np.flatnonzero(changes.sum(axis=-1).max(axis=(1, 2)) > DECISION.doubt):
-            looks[n] = self._look_closer(corners[n] * CELLS, changes[n], counts[n])
+        doubts = changes.sum(axis=-1).max(axis=(1, 2))
+        for n in np.argsort(-doubts):
+            if doubts[n] > self.doubt:
+                looks[n] = self._look_closer(corners[n] * CELLS, changes[n], counts[n])
         return Judged(cells, changes, *looks.T)
 
     def _rectifier(self, level: int) -> Rectifier:
@@ -105,10 +110,10 @@ class Windows:
         level = self.level - int(self.level > 0 and self.zoom > 2 * _LEAST_ZOOM)
         reach, rectifier = FLAT if self.warp.displacement is None else BENT, self._rectifier(level)
         doubt, best, cleared = changes.sum(axis=-1), (CLEAR, 1.0), 0
-        for turn in range(_PATCHES):
+        for _ in range(_PATCHES):
             row, column = divmod(int((doubt + cv2.blur(doubt, (3, 1))).argmax()), SHAPE[1])
             around = np.s_[max(row - 1, 0) : row + 2, max(column - 2, 0) : column + 3]
-            if (seemed := float(doubt[around].max())) < DECISION.doubt * 3**turn:
+            if (seemed := float(doubt[around].max())) < self.doubt:
                 break
             centre = (first + np.array([row, column]) + 0.5) * CELL * 2 ** (self.level - level)
             top, left = (centre - np.divide(reach.area, 2)).astype(int).tolist()
@@ -118,6 +123,7 @@ class Windows:
             best, doubt[around] = max(best, (logit(differs), patch.correlation)), 0
             changes[around] *= min(differs / seemed, 1)
             cleared += differs < 0.5 < seemed
+            self.doubt = self.doubt if differs > 0.5 else min(_RISE * self.doubt, _MOST_DOUBT)
             if best[0] > DECISION.certain:
                 break
         return *best, cleared

@@ -229,8 +229,8 @@ def _displaced(paper: Singles, boxes: np.ndarray, crumpled: bool, rng: Generator
         if rng.random() < 0.4:  # Beyond a crease, or towards a spine, the paper turns away.
             beyond = _side(rng).clip(0, 150)
             x, y = x + beyond * rng.normal(0, 0.12), y + beyond * rng.normal(0, 0.07)
-    elif rng.random() < 0.22:
-        hinting = rng.uniform(0.3, 1.6)  # A screen's renderer puts each letter on a whole pixel.
+    elif rng.random() < 0.3:
+        hinting = rng.uniform(0.3, 2.2)  # A screen's renderer puts each letter on a whole pixel.
         for left, top, right, bottom in boxes.clip(0).tolist():
             area = np.s_[top:bottom, max(left - 5, 0) : right + 5]
             stretch = rng.normal(0, 0.04) * (_XS[area] - (left + right) / 2)
