@@ -8,22 +8,25 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from spotter.core.arrays import Doubles, Flags, Gray
+from spotter.core.arrays import Doubles, Gray, Singles
 from spotter.verification.occlusion import Occlusion
 
 
 class FingertipThresholds(NamedTuple):
     least_area: int = 30  # Of a hand's part on the page.
-    tip: float = 0.3  # The network's output from which a peak is a tip.
+    faint: float = 0.25  # The probability of being hidden that joins the parts of a thin pen.
+    tip: float = 0.3  # The network's output from which a peak is a tip...
+    new_tip: float = 0.6  # ...and from which one is believed that was not there before. Glare gives less.
     depth: float = 5  # From where the hand enters to a tip that points.
+    thin: float = 0.22  # The share of the paper close by under which a tip needs a closer look.
     stout: float = 0.45  # The most that a hand hides of the paper around such a tip.
     beside: float = 24  # Within this distance, a tip that reaches as far is the next finger of a flat hand...
     ahead: float = 11  # ...unless the first stands out by so much.
-    pen: float = 0.62  # A pen's end is at most this share of the width of the fingers near it.
+    pen: float = 0.6  # A pen's end hides at most this share of what the fingers near it do, on average.
 
 
 FINGERTIP = FingertipThresholds()
-_AROUND = 10
+_AROUND, _NEAR = 10, 5
 _DISTANCES = np.hypot(*np.ogrid[-_AROUND : _AROUND + 1, -_AROUND : _AROUND + 1])
 
 
@@ -32,6 +35,8 @@ class Hands(NamedTuple):
     """Stretched over the page, from 0 to 255."""
     tip: Doubles | None
     """In page fractions."""
+    strength: float
+    is_thin: bool
 
 
 class _Candidate(NamedTuple):
@@ -40,6 +45,7 @@ class _Candidate(NamedTuple):
     """From the middle of where the hand enters."""
     depth: float
     """From the nearest part of it."""
+    strength: float
     width: float
     """The hidden share of the paper close by."""
     stout: float
@@ -51,7 +57,7 @@ def find_hands(found: Occlusion) -> Hands | None:
         return None
     # Grown by a pixel, so that a highlight does not cut a pen in two.
     count, labels = cv2.connectedComponents(
-        cv2.dilate(mask.view(np.uint8), np.ones((3, 3))), ltype=cv2.CV_16U
+        cv2.dilate((found.hidden > FINGERTIP.faint).view(np.uint8), np.ones((3, 3))), ltype=cv2.CV_16U
     )
     regions = np.asarray(labels, np.uint16)
     edge = cv2.erode(found.seen, np.ones((5, 5)), borderValue=(0,)) < found.seen
@@ -60,14 +66,12 @@ def find_hands(found: Occlusion) -> Hands | None:
     if not entering.any():
         return None
     peaks = (found.tips > FINGERTIP.tip) & (found.tips >= cv2.dilate(found.tips, np.ones((7, 7))))
-    owners = cv2.dilate(regions, np.ones((3, 3)))
+    owners = cv2.dilate(regions * entering[regions], np.ones((5, 5)))
     tips: list[_Candidate] = []
     for region in np.flatnonzero(entering):
         own = regions == region
-        entry = np.argwhere(own & edge & mask)[:, ::-1]
-        candidates = [
-            _candidate(found, own & mask, entry, *at) for at in np.argwhere(peaks & (owners == region))
-        ]
+        hand, entry = found.hidden * own, np.argwhere(own & edge & mask)[:, ::-1]
+        candidates = [_candidate(found, hand, entry, *at) for at in np.argwhere(peaks & (owners == region))]
         tips += filter(None, [_pointing(candidates)])
     hidden = (255 * found.hidden * entering[regions]).astype(np.uint8)
     shift = np.array([[1, 0, found.corner[0]], [0, 1, found.corner[1]]], float)
@@ -77,19 +81,45 @@ def find_hands(found: Occlusion) -> Hands | None:
     )
     # The other hand, which holds the page, does not reach far onto it.
     tip = max(tips, key=lambda each: each.reach, default=None)
-    return Hands(on_page, (tip.place + found.corner + 0.5) / found.page_size if tip else None)
+    return (
+        Hands(on_page, _on_page(found, tip.place), tip.strength, tip.width < FINGERTIP.thin)
+        if tip
+        else Hands(on_page, None, 0, False)
+    )
 
 
-def _candidate(found: Occlusion, hand: Flags, entry: np.ndarray, row: int, column: int) -> _Candidate:
-    def around(image: np.ndarray) -> np.ndarray:
-        return np.pad(image, _AROUND)[row : row + len(_DISTANCES), column : column + len(_DISTANCES)]
+def refined(hands: Hands, near: Occlusion | None) -> Hands:
+    """With the tip as a closer look shows it."""
+    if near is None or hands.tip is None:
+        return hands
+    column, row = hands.tip * near.page_size - near.corner - 0.5
+    down, across = np.ogrid[: len(near.tips), : near.tips.shape[1]]
+    heat = near.tips * ((down - row) ** 2 + (across - column) ** 2 < _NEAR**2)
+    if (strength := float(heat.max())) < FINGERTIP.tip:
+        return hands
+    tip = _on_page(near, _centre(near, *divmod(int(heat.argmax()), heat.shape[1])))
+    return hands._replace(tip=tip, strength=max(strength, hands.strength))
 
-    heat = around(found.tips) ** 2 * (_DISTANCES < 2.5)
+
+def _on_page(found: Occlusion, place: Doubles) -> Doubles:
+    return (place + found.corner + 0.5) / found.page_size
+
+
+def _around(image: np.ndarray, row: int, column: int) -> np.ndarray:
+    return np.asarray(cv2.getRectSubPix(image, _DISTANCES.shape, (float(column), float(row))))
+
+
+def _centre(found: Occlusion, row: int, column: int) -> Doubles:
+    heat = _around(found.tips, row, column) ** 2 * (_DISTANCES < 2.5)
     offset = np.array([heat.sum(axis=0), heat.sum(axis=1)]) @ np.arange(-_AROUND, _AROUND + 1) / heat.sum()
-    place, hidden = offset + np.array([column, row]), around(found.hidden * hand)
+    return np.asarray(offset + np.array([column, row]))
+
+
+def _candidate(found: Occlusion, hand: Singles, entry: np.ndarray, row: int, column: int) -> _Candidate:
+    place, hidden = _centre(found, row, column), _around(hand, row, column)
     width, stout = (float(hidden[radius >= _DISTANCES].mean()) for radius in (5, _AROUND))
     reach, depth = np.linalg.norm(place - entry.mean(axis=0)), np.linalg.norm(place - entry, axis=1).min()
-    return _Candidate(place, float(reach), float(depth), width, stout)
+    return _Candidate(place, float(reach), float(depth), float(found.tips[row, column]), width, stout)
 
 
 def _pointing(tips: list[_Candidate]) -> _Candidate | None:
@@ -100,7 +130,7 @@ def _pointing(tips: list[_Candidate]) -> _Candidate | None:
     farthest = max(tips, key=lambda tip: tip.reach)
     if (
         fingers
-        and thinnest.width < FINGERTIP.pen * fingers[0].width
+        and thinnest.width < FINGERTIP.pen * sum(finger.width for finger in fingers) / len(fingers)
         and thinnest.reach > farthest.reach - FINGERTIP.beside
     ):
         best = thinnest

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from spotter.core.arrays import Doubles, LazyColour
 from spotter.features.pyramid import Pyramid
-from spotter.pointing.fingertip import Hands, find_hands
+from spotter.geometry.warp import Warp
+from spotter.pointing.fingertip import FINGERTIP, Hands, find_hands, refined
 from spotter.pointing.rest import Rest
 from spotter.results import Spot, Tip
-from spotter.verification.occlusion import LEVEL, occlusion
+from spotter.verification.occlusion import LEVEL, closer, occlusion
 from spotter.verification.reference import Reference
 
 _IDLE = 0.09  # Seconds between looks while there is no hand.
@@ -25,8 +26,7 @@ class HandFollower:
     def mark(self, spot: Spot, page: Reference, frame: Pyramid, colour: LazyColour, time: float) -> Spot:
         """The spot with what hides its page, and the tip that points at it."""
         if self._hands or time >= self._looked + _IDLE:
-            found, self._looked = occlusion(page, spot.warp, frame, colour() if colour else None), time
-            self._hands = find_hands(found) if found else None
+            self._looked, self._hands = time, _look(page, spot.warp, frame, colour, time <= self._seen + _GAP)
         hands, millimetres = self._hands, page.size / 2**LEVEL
         if hands and hands.tip is not None:
             self._place, self._seen = self._rest.update(hands.tip * millimetres, time) / millimetres, time
@@ -41,3 +41,12 @@ class HandFollower:
             (x, y), (u, v) = spot.to_frame(self._place).tolist(), self._place.tolist()
             tip = Tip((x, y), (u, v), self._rest.resting)
         return replace(spot, hidden=hands.hidden, tip=tip)
+
+
+def _look(page: Reference, warp: Warp, frame: Pyramid, colour: LazyColour, expected: bool) -> Hands | None:
+    bgr = colour() if colour else None
+    if not (found := occlusion(page, warp, frame, bgr)) or not (hands := find_hands(found)):
+        return None
+    if hands.tip is not None and hands.is_thin:
+        hands = refined(hands, closer(page, warp, frame, bgr, found, hands.tip))
+    return hands if expected or hands.strength >= FINGERTIP.new_tip else hands._replace(tip=None)

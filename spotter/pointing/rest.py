@@ -13,8 +13,9 @@ class RestThresholds(NamedTuple):
     dwell: float = 0.24  # Seconds for which a tip must stay...
     still: float = 1.6  # ...within this range, each way.
     off_line: float = 2.5  # How far it may stray from a line in that time while it reads along it...
-    reading: float = 16.0  # ...and how far it may go.
+    reading: float = 24.0  # ...and how far it may go.
     strokes: int = 4  # Turns back, by more than `still`, that a writing hand makes in a second.
+    fewest_frames: int = 12  # Over which they are counted, if a second has fewer.
     pause: float = 2.0  # Seconds for which a hand that was writing is only pausing.
 
 
@@ -30,7 +31,7 @@ class Rest:
     def update(self, place: Doubles, time: float) -> Doubles:
         """Gives the place, steadied while the tip is still."""
         self._path.append((time, *place.tolist()))
-        while len(self._path) > 2 and self._path[1][0] < time - 1:
+        while len(self._path) > REST.fewest_frames and self._path[1][0] < time - 1:
             self._path.popleft()
         times, xs, ys = zip(*self._path, strict=True)
         if max(_turns(xs), _turns(ys)) >= REST.strokes:

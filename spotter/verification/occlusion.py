@@ -42,6 +42,9 @@ class Occlusion(NamedTuple):
     """Where the pictures begin on the page, in their pixels."""
     page_size: Doubles
     """In the same pixels."""
+    level: int
+    white: Singles
+    """The frame's colour of bare paper."""
 
 
 def occlusion(page: Reference, warp: Warp, frame: Pyramid, colour: Colour | None) -> Occlusion | None:
@@ -50,8 +53,25 @@ def occlusion(page: Reference, warp: Warp, frame: Pyramid, colour: Colour | None
         return None
     pixels = np.ptp(region, axis=0) @ np.diag(page.size) / 2**LEVEL
     level = LEVEL + max(math.ceil(math.log(pixels.prod() / _MOST_PIXELS + 1e-9, 4)), 0)
+    return _label(page, warp, frame, colour, level, region.min(axis=0), region.max(axis=0), None)
+
+
+def closer(
+    page: Reference, warp: Warp, frame: Pyramid, colour: Colour | None, whole: Occlusion, centre: Doubles
+) -> Occlusion | None:
+    """Around one point of the page, twice as finely."""
+    half = (_ROW / 2 - 2) / (4 * whole.page_size)
+    return _label(
+        page, warp, frame, colour, whole.level - 1, (centre - half).clip(0), centre + half, whole.white
+    )
+
+
+def _label(
+    page: Reference, warp: Warp, frame: Pyramid, colour: Colour | None, level: int,
+    low: Doubles, high: Doubles, white: Singles | None,
+) -> Occlusion | None:  # fmt: skip
     size = page.size / 2**level
-    (left, top), (right, bottom) = (region.min(axis=0) * size).astype(int) // 2 * 2, region.max(axis=0) * size
+    (left, top), (right, bottom) = (low * size).astype(int) // 2 * 2, high * size
     ink = page.ink.level(level)[top : math.ceil(bottom), left : math.ceil(right)]
     if min(ink.shape) < _CELL:
         return None
@@ -59,12 +79,13 @@ def occlusion(page: Reference, warp: Warp, frame: Pyramid, colour: Colour | None
     grey, bgr, seen = _sample(frame, colour, places)
     if not seen[::4, ::4].any():
         return None
+    white = _white(ink, bgr, seen) if white is None else white
     channels = np.zeros((-(-len(ink) // _CELL) * _CELL, -(-ink.shape[1] // _ROW) * _ROW, 4), np.float32)
-    prepare(np.ascontiguousarray(ink), grey, bgr, seen, _white(ink, bgr, seen), channels)
+    prepare(np.ascontiguousarray(ink), grey, bgr, seen, white, channels)
     seen = np.ascontiguousarray(seen[::2, ::2])
     logits = _unfold(OCCLUSION_NETWORK.scores(channels))[:, : len(seen), : seen.shape[1]]
     hidden, tips = seen / (1 + np.exp(-logits.clip(-20, 20)))
-    return Occlusion(seen, hidden, tips, (left // 2, top // 2), size / 2)
+    return Occlusion(seen, hidden, tips, (left // 2, top // 2), size / 2, level, white)
 
 
 def _sample(frame: Pyramid, colour: Colour | None, places: Singles) -> tuple[Gray, Colour, Gray]:

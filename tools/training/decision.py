@@ -24,7 +24,9 @@ from spotter.core.processes import closers
 from spotter.documents.page import Resolution
 from spotter.documents.pdf.rendering import read_page
 from spotter.documents.words import Word, unpack_words
-from spotter.evaluation.camera import SITUATIONS, VIEWS, Shot, View, shoot
+from spotter.evaluation.camera import SITUATIONS, VIEWS, Scene, Sheet, Shot, View, shoot
+from spotter.evaluation.simulation.aiming import aim
+from spotter.evaluation.simulation.hands import POSES, Hand, PlacedHand, Pose, skin
 from spotter.features.method import Query
 from spotter.features.pyramid import Pyramid
 from spotter.recognition.search import SEARCH
@@ -72,6 +74,13 @@ def _written_on(page: Gray, strokes: Path, rng: Generator) -> Gray:
     return page
 
 
+def _with_hand(page: Gray, words: list[Word], pose: Pose, rng: Generator) -> Shot:
+    sheet, view = Sheet(page, max(page.shape) / _DPI), View(dpi=(70, 130))
+    place = sheet.at(*words[rng.integers(len(words))].box[:2]) if words else (0, 0)
+    hand = PlacedHand(Hand.draw(pose, skin(rng.random()), rng, 60), place, rng.uniform(0, 360))
+    return Scene([sheet], view, rng).shot(aim(sheet, view, rng), hands=[hand])
+
+
 def _set_again(page: Gray, words: list[Word], rng: Generator) -> Gray:
     """As another renderer sets it, with each word a little off."""
     moved, spread = page.copy(), rng.uniform(1, 4)
@@ -114,7 +123,10 @@ def _cases(
         yield "amiss", film(page, _AMISS), True
     if not indexed:
         return
+    for pose in POSES:
+        yield "hand", _with_hand(page, words, pose, rng), True
     yield "written", film(_written_on(page, strokes, rng), [*_ORDINARY, _WHOLE, _WHOLE]), True
+    yield "covered", film(page, [SITUATIONS[name] for name in ("covered", "hidden", "receipt")]), True
     yield "set again", film(_set_again(page, words, rng), [*_ORDINARY, _WHOLE, _WHOLE]), True
     if rng.random() < 0.6:
         yield "back", film(page, [SITUATIONS["back"], View(back=True)]), False

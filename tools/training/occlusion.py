@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from spotter.core.arrays import Singles
-from spotter.evaluation.simulation.hands import Hand, PlacedHand, Pose, skin
+from spotter.evaluation.simulation.hands import POSES, Hand, PlacedHand, skin
 from spotter.imaging.resolution import INK_DPI
 from spotter.verification.occlusion import LEVEL, prepare
 from tools.training.materials import picture, real_page, typeset_page
@@ -20,7 +20,7 @@ _SIDE = 96
 _FINE = 2 * _SIDE
 _DPI = 2 * INK_DPI / 2**LEVEL
 _YS, _XS = np.mgrid[:_FINE, :_FINE].astype(np.float32)
-_POSES: tuple[Pose, ...] = "finger", "finger", "pen", "pen", "palm"
+_POSES = *POSES, *POSES[:2]
 _TO_CROP = np.diag([_DPI, _DPI, 1])
 _EACH_PAGE = 16
 

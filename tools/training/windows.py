@@ -3,6 +3,8 @@
 Paper is made at twice the size of the map, with a margin, in floats from 0 for black to 1 for white.
 """
 
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,14 +15,17 @@ from PIL import Image, ImageDraw
 
 from spotter.core.arrays import Flags, Gray, Singles
 from spotter.evaluation.simulation import degradation
+from spotter.evaluation.simulation.hands import POSES, Hand, PlacedHand, skin
 from spotter.evaluation.simulation.stationery import word
 from spotter.imaging.codec import pack_ink, unpack_ink
+from spotter.imaging.resolution import INK_DPI
 from spotter.verification.network import CELL, WINDOW, Label, prepare, relative_light
 from spotter.verification.patches import middle
 from tools.training.materials import SCRIPTS, TYPEFACES, Page, font, pen_strokes, picture
 
 IGNORED = 255
 """The label of a cell that is touched too slightly to be learnt from."""
+_HANDS = 90
 _MARGIN = 2 * CELL
 SHAPE = HEIGHT, WIDTH = 2 * WINDOW[0] + 2 * _MARGIN, 2 * WINDOW[1] + 2 * _MARGIN
 _MIDDLE = np.array([WIDTH, HEIGHT]) / 2
@@ -189,6 +194,27 @@ def handwriting(strokes: Path, scale: float, rng: Generator) -> Singles:
     return np.asarray((1 - _cut(ink, np.zeros(2, int), turn)) * pressure, np.float32)
 
 
+@cache
+def _hand(number: int) -> Hand:
+    rng = np.random.default_rng(number)
+    return Hand.draw(POSES[number % len(POSES)], skin(rng.random() ** 1.5), rng)
+
+
+def _under_hand(paper: Singles, scale: float, rng: Generator) -> tuple[Singles, np.ndarray]:
+    """The same for a fingertip or a pen, whose outline runs through letters."""
+    dpi, hand = 2 * INK_DPI * min(scale, 1.2), _hand(int(rng.integers(_HANDS)))
+    placed = PlacedHand(
+        hand, (0, 0), rng.uniform(0, 360), 0, tuple(rng.normal(0, 0.2, 2)), rng.uniform(0.03, 0.25)
+    )
+    behind = (rng.random() < 0.5) * np.array([rng.normal(0, 0.5), rng.uniform(0, 3)])
+    placed = replace(placed, tip=tuple(rng.uniform(0.2, 0.8, 2) * SHAPE[::-1] / dpi - placed.turn @ behind))
+    layer, shadow = (each / np.float32(255) for each in placed.layers(np.diag([dpi, dpi, 1]), SHAPE[::-1]))
+    hidden, thing = layer[..., 3], cv2.cvtColor(layer, cv2.COLOR_BGRA2GRAY) * rng.uniform(0.8, 1.2)
+    return (hidden * thing + (1 - hidden) * paper * (1 - rng.uniform(0, 0.5) * shadow)).astype(
+        np.float32
+    ), hidden
+
+
 def _cover(paper: Singles, other: Page, rng: Generator) -> tuple[Singles, Singles]:
     """The paper under a sheet, a finger, a pen or anything else, and how far each pixel is hidden."""
     kind = rng.random()
@@ -309,7 +335,7 @@ def make_example(
     page: Page, other: Page, scale: float, strokes: Path, rng: Generator, plain: bool = False
 ) -> Example:
     """`scale` is the size of the print, as a share of the usual. A `plain` example has only words changed,
-    and nothing that lies on it."""
+    and nothing on it but a hand."""
     corner = _corner(page, rng)
     stored: np.ndarray = _cut(page.image, corner)
     paper = stored
@@ -369,8 +395,8 @@ def make_example(
         mark(Label.WRITTEN, _cells(written > 0.15), 0.04, 0)
     crumpled = rng.random() < 0.22
     paper = _displaced(paper.astype(np.float32), boxes, crumpled, rng)
-    if rng.random() < 0.2 and not plain:
-        paper, hidden = _cover(paper, other, rng)
+    if (cover := rng.random()) < 0.12 or (cover < 0.3 and not plain):
+        paper, hidden = _under_hand(paper, scale, rng) if cover < 0.12 else _cover(paper, other, rng)
         mark(Label.HIDDEN, _cells(hidden), 0.5, 0.05)
     white, black, gamma = (
         rng.uniform(70, 245),

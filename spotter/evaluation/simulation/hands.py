@@ -10,6 +10,7 @@ from numpy.random import Generator
 from spotter.core.arrays import Doubles, Gray, Image
 
 Pose = Literal["finger", "pen", "palm"]
+POSES: tuple[Pose, ...] = "finger", "pen", "palm"
 SKIN_TONES = (205, 222, 242), (165, 190, 228), (125, 160, 208), (88, 122, 168), (58, 82, 122), (38, 48, 70)
 """BGR, from the lightest to the darkest."""
 _LOW, _HIGH = np.array([-4.0, -0.6]), np.array([5.0, 13.0])
