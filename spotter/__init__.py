@@ -8,12 +8,13 @@ if TYPE_CHECKING:
     from spotter.features.method import Method
     from spotter.library import Library
     from spotter.live.iterate import watch
+    from spotter.live.learn import learn
     from spotter.results import Result, Spot
     from spotter.session import Spotter
     from spotter.settings import Settings
 
 __version__ = "0.1.0"
-__all__ = ["Library", "Method", "Result", "Settings", "Spot", "Spotter", "SpotterError", "watch"]
+__all__ = ["Library", "Method", "Result", "Settings", "Spot", "Spotter", "SpotterError", "learn", "watch"]
 
 # Imported on first use, so that `spotter --help` does not wait for numba.
 _HOMES = {
@@ -24,6 +25,7 @@ _HOMES = {
     "Spot": "results",
     "Spotter": "session",
     "SpotterError": "errors",
+    "learn": "live.learn",
     "watch": "live.iterate",
 }
 

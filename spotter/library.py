@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace as replaced
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +29,7 @@ from spotter.store.snapshot import Snapshot
 from spotter.store.writer import open_writer
 
 if TYPE_CHECKING:
+    from spotter.indexing.editing import Editor
     from spotter.indexing.pipeline import Outcome, Progress
     from spotter.patterns.finder import Finder
     from spotter.patterns.hit import Hit
@@ -128,6 +129,7 @@ class Library:
         ocr: str | None = None,
         replace: bool = False,
         template: bool | None = None,
+        crop: bool = True,
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> "Generator[Outcome | Progress]":
@@ -141,8 +143,20 @@ class Library:
         spec = self._spec
         try:
             with Pool(jobs, scheduler) as pool, open_writer(self.path, lambda: self.method) as writer:
-                yield from Indexing(writer, self._notes, spec, ocr, replace, template).run(walk(paths), pool)
+                indexing = Indexing(writer, self._notes, spec, ocr, replace, template, crop)
+                yield from indexing.run(walk(paths), pool)
                 self._look()  # Windows lets the writer delete merged tables only once they are closed here.
+        finally:
+            self._look()
+
+    @contextmanager
+    def editing(self, document: str, anew: bool = False) -> "Generator[Editor]":
+        """Add, drop and turn the pages of a learnt document."""
+        from spotter.indexing.editing import Editor
+
+        try:
+            with open_writer(self.path, lambda: self.method) as writer:
+                yield Editor(writer, self._notes, self._spec.for_thread(), document, anew)
         finally:
             self._look()
 

@@ -120,14 +120,14 @@ class Spots(list[Spot]):
         self.similar = tuple(similar)
 
 
+def area_in_frame(spot: Spot) -> float:
+    x, y = spot.to_frame(spot.region).T
+    return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
+
+
 def by_area(spots: list[Spot]) -> list[Spot]:
     """Largest in view first."""
-
-    def area(spot: Spot) -> float:
-        x, y = spot.to_frame(spot.region).T
-        return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1)))
-
-    return sorted(spots, key=area, reverse=True) if len(spots) > 1 else spots
+    return sorted(spots, key=area_in_frame, reverse=True) if len(spots) > 1 else spots
 
 
 def ids_from(frame: Gray) -> Iterator[str]:

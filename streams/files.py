@@ -36,12 +36,30 @@ def read_frames(
     path: str | os.PathLike[str], stills: Stills | None = None, rate: float = DEFAULT_RATE
 ) -> Generator[Frame, None, None]:
     """Pictures need `stills`, and follow each other at `rate` a second. Raises `StreamError`."""
-    label, path = os.fspath(path), Path(path)
-    if stills and path.is_dir():
-        return _folder(label, stills, rate)
-    if stills and path.suffix.lower() in stills.suffixes and path.suffix.lower() != ".gif":
-        return _picture(path, stills, 0, rate)
-    return _video(label)
+    label = os.fspath(path)
+    if not stills or (pictures := pictures_at(label, stills)) is None:
+        return _video(label)
+    return (
+        _folder(label, pictures, stills, rate)
+        if Path(label).is_dir()
+        else _picture(Path(label), stills, 0, rate)
+    )
+
+
+def is_pictures(path: Path, stills: Stills) -> bool:
+    return path.is_dir() or (path.suffix.lower() in stills.suffixes and path.suffix.lower() != ".gif")
+
+
+def pictures_at(label: str, stills: Stills) -> list[Path] | None:
+    """The one picture, or those of a folder in order. None for a video. Raises `StreamError`."""
+    path = Path(label)
+    if not path.is_dir():
+        return [path] if is_pictures(path, stills) else None
+    try:
+        paths = [each for each in path.iterdir() if each.suffix.lower() in stills.suffixes]
+    except OSError as error:
+        raise StreamError(f"{label}: {cause(error)}") from None
+    return sorted((each for each in paths if not each.name.startswith(".")), key=_natural)
 
 
 def _video(label: str) -> Generator[Frame, None, None]:
@@ -63,12 +81,7 @@ def _picture(path: Path, stills: Stills, index: int, rate: float) -> Generator[F
     yield Frame(index, index / rate, luma, partial(stills.colour, path) if stills.colour else None, rate=rate)
 
 
-def _folder(label: str, stills: Stills, rate: float) -> Generator[Frame, None, None]:
-    try:
-        paths = [path for path in Path(label).iterdir() if path.suffix.lower() in stills.suffixes]
-    except OSError as error:
-        raise StreamError(f"{label}: {cause(error)}") from None
-    paths = sorted((path for path in paths if not path.name.startswith(".")), key=_natural)
+def _folder(label: str, paths: list[Path], stills: Stills, rate: float) -> Generator[Frame, None, None]:
     unread: list[StreamError] = []  # Said only once a frame has been read, so a useless folder gets one line.
     good = False
     for index, path in enumerate(paths):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from streams.cameras import CameraSource, Mode
 from streams.clock import DEFAULT_RATE
-from streams.files import Stills, read_frames
+from streams.files import Stills, is_pictures, read_frames
 from streams.recording import Recording
 from streams.source import Source
 from streams.urls import scheme
@@ -51,6 +51,7 @@ class _File(Recording):
     ) -> None:
         super().__init__(label, partial(read_frames, path, stills, rate), pace, loop)
         self._path = Path(path)
+        self.stills = stills is not None and is_pictures(self._path, stills)
 
     def check(self) -> None:
         if not self._path.is_fifo():  # What is read from a pipe is gone.

@@ -35,6 +35,8 @@ class Source:
         self.live = live
         self.queues = not live
         """Whether it may wait its turn behind other recordings."""
+        self.stills = False
+        """Whether its frames are picture files, which need have nothing to do with each other."""
         self.dropped = 0
         self._waiting: deque[Frame | Gap | Exception | None] = deque()
         self._changed = threading.Condition()

@@ -1,6 +1,7 @@
 """Writes video files that stay playable when the writing is cut short."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -83,6 +84,22 @@ class VideoWriter:
             with suppress(StreamError):
                 self.close()
             raise StreamError(f"{self.path}: {cause(error)}") from None
+
+    def set_chapters(self, chapters: Sequence[tuple[float, float, str]]) -> None:
+        """Each has its start, its end and its title. They are written on closing; AVI and MPEG-TS have none."""
+        if self._container:
+            self._container.set_chapters(
+                [
+                    {
+                        "id": n,
+                        "start": round(start / _TICK),
+                        "end": round(end / _TICK),
+                        "time_base": _TICK,
+                        "metadata": {"title": title},
+                    }
+                    for n, (start, end, title) in enumerate(chapters, 1)
+                ]
+            )
 
     def close(self) -> None:
         if self._container is None:

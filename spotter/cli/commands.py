@@ -7,6 +7,7 @@ from spotter.cli.parser import Parser
 COMMANDS = {
     "demo": "see it work on a bundled sample",
     "index": "add PDFs, images and folders to a library",
+    "learn": "make a document from a camera, a video or photographs of its pages",
     "remove": "take documents out of a library",
     "info": "describe a library",
     "check": "verify every checksum of a library",

@@ -17,6 +17,10 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--record", metavar="FILE", help="save the video with the overlay; several sources go to FILE-NAME"
     )
+    group.add_argument(
+        "--capture", metavar="FILE.pdf", help="keep each page shown, with what was written on it"
+    )
+    group.add_argument("--chapters", metavar="FILE.vtt", help="write which page was shown when, as WebVTT")
     add_broker_flags(group)
     group.add_argument("--mqtt-json", action="store_true", help="publish results as JSON, not msgpack")
     group.add_argument("--home-assistant", action="store_true", help="publish its MQTT discovery messages")
@@ -28,10 +32,14 @@ def add_source_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--name", action="append", default=[], help="a source's name in topics; give one for each, in order"
     )
+    add_camera_flags(group)
+    group.add_argument("--loop", action="store_true", help="play files over and over, at their own pace")
+
+
+def add_camera_flags(group: Any) -> None:
     group.add_argument("--size", type=_size, metavar="WxH", help="ask cameras for this (default: 1280x720)")
     group.add_argument("--fps", type=_rate, help="the rate of cameras and of folders of frames (default: 30)")
     group.add_argument("--format", help="ask cameras for this, such as mjpeg or yuyv422 (default: mjpeg)")
-    group.add_argument("--loop", action="store_true", help="play files over and over, at their own pace")
 
 
 def _size(text: str) -> tuple[int, int]:

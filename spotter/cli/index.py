@@ -2,16 +2,22 @@
 
 import argparse
 import logging
-import os
 import sys
 from collections import Counter
 from contextlib import closing, nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spotter.cli.opening import add_library, add_workers, open_library, page_list, paths_meant
+from spotter.cli.opening import (
+    add_library,
+    add_ocr,
+    add_workers,
+    open_library,
+    page_list,
+    paths_meant,
+    run_creating,
+)
 from spotter.cli.progress import bar
-from spotter.cli.terminal import printable
+from spotter.cli.terminal import printable, say
 from spotter.core.wording import counted
 
 if TYPE_CHECKING:
@@ -23,7 +29,7 @@ log = logging.getLogger(__name__)
 def configure(parser: argparse.ArgumentParser) -> None:
     add_library(parser, "how a new library recognises pages: a name, or module:Class (default: cells)")
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a PDF, an image, or a folder of them")
-    parser.add_argument("--ocr", metavar="LANG", help="get words for scans from Tesseract: eng, deu+fra, ...")
+    add_ocr(parser)
     parser.add_argument(
         "--replace", action="store_true", help="let a file replace any document of the same name"
     )
@@ -32,21 +38,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="these are blank forms: a copy with typed entries counts as the page",
     )
+    parser.add_argument("--no-crop", action="store_true", help="keep photographs whole, with the desk")
     add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from spotter.core.paths import CATALOGUE
-    from spotter.store.folder import discard_if_empty
-
-    args.paths, folder, status = paths_meant(args.paths), Path(args.library).expanduser(), 1
-    existed, is_new = folder.exists(), not (folder / CATALOGUE).exists()
-    try:
-        status = _index(args)
-    finally:
-        if status and is_new and (folder / CATALOGUE).exists():
-            discard_if_empty(folder, keep_folder=existed)
-    return status
+    args.paths = paths_meant(args.paths)
+    return run_creating(args, _index)
 
 
 def _index(args: argparse.Namespace) -> int:
@@ -65,6 +63,7 @@ def _index(args: argparse.Namespace) -> int:
             ocr=args.ocr,
             replace=args.replace,
             template=args.template,
+            crop=not args.no_crop,
             jobs=args.jobs,
             scheduler=args.scheduler,
         )
@@ -91,10 +90,9 @@ def _report(outcome: "Outcome") -> None:
     if outcome.status == "failed":
         log.error("%s: %s", outcome.path, outcome.cause)
     elif outcome.status != "unchanged":
-        try:
-            print(f"{outcome.status} {name} ({counted(outcome.pages, 'page')})", flush=True)
-        except BrokenPipeError:  # `spotter index ... | head` must still index everything.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        say(f"{outcome.status} {name} ({counted(outcome.pages, 'page')})")
+    if outcome.cropped:
+        log.info("%s: a photograph, so only the sheet in it was indexed; --no-crop keeps it whole", name)
     if outcome.kept:
         log.warning("%s shares no page with the earlier one, which is kept as %s", name, outcome.kept)
     if outcome.bare:

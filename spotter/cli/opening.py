@@ -4,10 +4,14 @@ import argparse
 import glob
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from spotter.errors import UsageError
+from streams.urls import redact
 
 if TYPE_CHECKING:
     from spotter.library import Library
@@ -27,6 +31,17 @@ def add_library(parser: argparse.ArgumentParser, method_help: str | None = None)
 def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=_jobs, metavar="N", help="cores to use (default: all)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
+
+
+def add_ocr(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ocr", metavar="LANG", help="get words for scans from Tesseract: eng, deu+fra, ...")
+
+
+def check_sources(args: argparse.Namespace) -> None:
+    if "://" in args.library:
+        raise UsageError(f"{redact(args.library)}: the library comes first, then the sources")
+    if "" in args.sources:  # An unset shell variable, most likely; as a path it would be this folder.
+        raise UsageError("a source is empty")
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +64,21 @@ def open_library(args: argparse.Namespace, create: bool = False, mapped: bool = 
     )
     announce_compiling()
     return library
+
+
+def run_creating(args: argparse.Namespace, work: Callable[[argparse.Namespace], int]) -> int:
+    """For a command that may make the library. If it fails, it leaves no empty one."""
+    from spotter.core.paths import CATALOGUE
+    from spotter.store.folder import discard_if_empty
+
+    folder, status = Path(args.library).expanduser(), 1
+    existed, is_new = folder.exists(), not (folder / CATALOGUE).exists()
+    try:
+        status = work(args)
+    finally:
+        if status and is_new and (folder / CATALOGUE).exists():
+            discard_if_empty(folder, keep_folder=existed)
+    return status
 
 
 @cache

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from spotter.core.outputs import check_outputs
-from spotter.errors import UsageError
+from spotter.core.outputs import Kind, check_outputs
+from spotter.core.paths import writable
+from spotter.errors import SpotterError, UsageError
 from spotter.library import Library
-from spotter.live.feed import Feed
+from spotter.live.feed import Feed, paths_for
 from spotter.live.loop import run_until_stopped
 from spotter.live.sink import Sink
 from spotter.live.sinks.jsonl import RESULTS, JsonLines
@@ -70,19 +71,20 @@ def _any_usable(sources: Sequence[Source]) -> bool:
 
 
 def _check_outputs(feeds: Sequence[Feed], args: argparse.Namespace) -> None:
-    for path in (args.jsonl, args.record):
+    for path in (args.jsonl, args.record, args.capture, args.chapters):
         if path and "://" in path:
             raise UsageError(f"{redact(path)}: an output must be a file")
     outputs = [(Path(args.jsonl), RESULTS)] if args.jsonl not in (None, "-") else []
     if args.record is not None:
-        from spotter.live.sinks.recorder import RECORDING, recording_paths
+        from spotter.live.sinks.recorder import RECORDING
         from streams.writer import container_for
 
         try:
             container_for(args.record)
         except StreamError as error:
             raise UsageError(str(error)) from None
-        outputs += [(path, RECORDING) for path in recording_paths(args.record, feeds).values()]
+        outputs += [(path, RECORDING) for path in paths_for(args.record, feeds).values()]
+    outputs += _lesson_outputs(feeds, args)
     given = [local_path(feed.source.label) for feed in feeds] + [
         args.config,
         args.mqtt_ca,
@@ -95,6 +97,26 @@ def _check_outputs(feeds: Sequence[Feed], args: argparse.Namespace) -> None:
     check_outputs(outputs, inputs, args.overwrite)
 
 
+def _lesson_outputs(feeds: Sequence[Feed], args: argparse.Namespace) -> list[tuple[Path, Kind]]:
+    if "" in (args.capture, args.chapters) or "-" in (args.capture, args.chapters):
+        raise UsageError("--capture and --chapters each need a file's name")
+    outputs = []
+    if args.capture:
+        from spotter.capture.pdf import CAPTURE
+
+        outputs.append((Path(args.capture), CAPTURE))
+    if args.chapters:
+        from spotter.capture.chapters import CHAPTERS
+
+        outputs += [(path, CHAPTERS) for path in paths_for(args.chapters, feeds).values()]
+    for path, _ in outputs:  # They are replaced again and again, by a new file beside them.
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise UsageError(f"{path}: must be an ordinary file")
+        if path.is_file() and not writable(path.resolve().parent):
+            raise SpotterError(f"{path}: its folder cannot be written to")
+    return outputs
+
+
 def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
     """Each is imported only if it is wanted. Lines come last, so a failure to start leaves their file."""
     sinks: list[Sink] = []
@@ -102,6 +124,14 @@ def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
         from spotter.live.sinks.mqtt import Publisher
 
         sinks.append(Publisher(args.mqtt, args.mqtt_ca, args.mqtt_json, args.home_assistant))
+    if args.capture or args.view:
+        from spotter.live.sinks.capture import Capture
+
+        sinks.append(capture := Capture(library, args.capture))
+    if args.chapters:
+        from spotter.live.sinks.chapters import ChapterFiles
+
+        sinks.append(ChapterFiles(args.chapters))
     if args.view:
         from spotter.cli.access import access_from
         from spotter.live.viewer.sink import Viewer

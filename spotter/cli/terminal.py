@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import re
 import sys
 import time
@@ -16,6 +17,14 @@ _FLOOD_SECONDS = 60
 def printable(text: str) -> str:
     """A file's name may hold line breaks, terminal escapes, or bytes that are no text."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(line: str) -> None:
+    """A line of a job's report. The job goes on if nobody reads it, as in `spotter index ... | head`."""
+    try:
+        print(line, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class _OneLine(logging.Handler):

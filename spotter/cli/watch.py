@@ -3,9 +3,8 @@
 import argparse
 
 from spotter.cli.flags import add_output_flags, add_source_flags
-from spotter.cli.opening import add_library, add_overwrite, open_library, paths_meant
+from spotter.cli.opening import add_library, add_overwrite, check_sources, open_library, paths_meant
 from spotter.errors import UsageError
-from streams.urls import redact
 
 _BROWSER = "browser"
 
@@ -25,10 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if "://" in args.library:
-        raise UsageError(f"{redact(args.library)}: the library comes first, then the sources")
-    if "" in args.sources:  # An unset shell variable, most likely; as a path it would be this folder.
-        raise UsageError("a source is empty")
+    check_sources(args)
     if len(args.name) > len(args.sources):
         raise UsageError("there are more names than sources")
     if args.sources.count(_BROWSER) > 1:

@@ -3,9 +3,12 @@
 import errno
 import os
 import re
-from collections.abc import Callable, Iterable
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from spotter.core.paths import CATALOGUE, same_file, writable
 from spotter.errors import SpotterError
@@ -61,6 +64,22 @@ def check_outputs(
             raise SpotterError(f"{path}: {os.strerror(errno.EACCES)}")
         if path.exists() and path.stat().st_size and not overwrite and not kind.recognises(path):
             raise SpotterError(f"{path}: exists, and is not a {kind.name}; name another, or use --overwrite")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """What is written takes the file's place in one step, unless it is nothing. A crash leaves the old file."""
+    path = path.resolve()
+    draft = path.with_name(f".spotter-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if draft.stat().st_size:
+            os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _is_part_of_a_library(path: Path) -> bool:

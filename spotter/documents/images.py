@@ -14,17 +14,26 @@ import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from spotter.core.arrays import Colour, Gray
-from spotter.documents.page import MAX_PIXELS, RenderedPage, Resolution, Unreadable, check_size
+from spotter.documents.page import (
+    MAX_PIXELS,
+    RenderedPage,
+    Resolution,
+    Unreadable,
+    check_size,
+    page_of_picture,
+)
 from spotter.errors import SpotterError
 from spotter.imaging.convert import stretch_contrast, to_eight_bits
 from spotter.imaging.resize import resized, sized
 from spotter.imaging.tint import pack_colour
+from spotter.scanning.photographs import has_white_border, photographed_page
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "AVIF", "BMP", "GIF", "JPEG2000", "PPM")
 _LEAST_SCAN_DPI = 99  # Cameras and screenshots say 72 or 96, which tells nothing of the paper.
 _SUBFILE_TYPE = 254  # The TIFF tag whose lowest bit marks a thumbnail.
 _END_OF_JPEG = b"\xff\xd9"
 _LARGE = 50_000_000  # Pixels. Decoding more on every core at once could exhaust memory.
+_LARGEST_PHOTOGRAPH = 3000  # Pixels on the long side that are enough to cut a sheet from.
 _one_large = threading.Lock()
 
 pillow_heif.register_heif_opener(thumbnails=False)
@@ -64,12 +73,17 @@ def list_pages(path: str) -> list[int]:
         return frames or [0]
 
 
-def read_page(path: str, frame: int, _resolution: Resolution) -> RenderedPage:
+def read_page(path: str, frame: int, _resolution: Resolution, crop: bool = False) -> RenderedPage:
     with _opened(path) as image, _one_large if image.width * image.height > _LARGE else nullcontext():
         image.seek(frame)
         dpi = float(image.info.get("dpi", (0, 0))[0])
         shown = _displayed(image, MAX_PIXELS)
         gray = np.asarray(shown if shown.mode == "L" else shown.convert("L"))
+        # A camera writes one picture to a file, and never in one bit.
+        if crop and not frame and image.mode != "1" and not has_white_border(gray):
+            small = shown.reduce(max(max(shown.size) // _LARGEST_PHOTOGRAPH, 1))
+            if (sheet := photographed_page(_bgr(small))) is not None:
+                return page_of_picture(sheet)
         if image.mode == "1":  # Jagged edges would pass for fine print.
             gray = cv2.GaussianBlur(gray, (3, 3), 0.6)
         colour = b""

@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass
 
-from spotter.core.arrays import Gray
+import cv2
+import numpy as np
+
+from spotter.core.arrays import Colour, Gray
 from spotter.errors import SpotterError
+from spotter.imaging.convert import stretch_contrast
+from spotter.imaging.tint import pack_colour
 
 MAX_PIXELS = 300_000_000
 """In one picture: more than A0 at 400 dpi."""
@@ -40,6 +45,14 @@ class RenderedPage:
     mm: tuple[float, float] | None = None
     label: str | None = None
     scanned: bool = True
+    cropped: bool = False
+    """It was cut out of a photograph."""
+
+
+def page_of_picture(picture: Colour) -> RenderedPage:
+    """One that was cut out of a photograph."""
+    gray = stretch_contrast(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)))
+    return RenderedPage(gray, pack_colour(picture, picture.shape[1] / len(picture)), cropped=True)
 
 
 def check_size(width: int, height: int, max_pixels: int = MAX_PIXELS) -> None:

@@ -7,12 +7,23 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.core.arrays import Gray
+from spotter.core.arrays import Colour, Gray
 from spotter.errors import SpotterError
 from spotter.imaging.convert import to_eight_bits
 
 Picture = NDArray[Any] | str | os.PathLike[str] | bytes
 """A grey, BGR or BGRA array, a picture file, or such a file's bytes."""
+
+
+def as_colour(picture: Picture) -> Colour:
+    if isinstance(picture, str | os.PathLike | bytes):
+        from spotter.documents.images import read_colour
+
+        return read_colour(picture)
+    gray = as_gray(picture)  # Which also refuses what is no picture.
+    if picture.shape[2:] == (3,):
+        return np.ascontiguousarray(picture if picture.dtype == np.uint8 else to_eight_bits(picture))
+    return np.asarray(cv2.cvtColor(gray, cv2.COLOR_GRAY2BGR), np.uint8)
 
 
 def as_gray(picture: Picture) -> Gray:

@@ -45,8 +45,9 @@ class Reader:
         """For each page, the number by which to ask for it."""
         return self._call("list_pages")
 
-    def read_page(self, index: int, resolution: Resolution) -> RenderedPage:
-        return self._call("read_page", index, resolution)
+    def read_page(self, index: int, resolution: Resolution, crop: bool = False) -> RenderedPage:
+        """With `crop`, a photograph of a sheet on a desk gives only the sheet."""
+        return self._call("read_page", index, resolution, *[crop] * (not self.is_pdf))
 
     def draw_page(self, index: int, side: int) -> Colour:
         return self._call("draw_page", index, side)

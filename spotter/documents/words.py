@@ -6,11 +6,12 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spotter.core.arrays import Box
+from spotter.core.arrays import Box, Doubles
 from spotter.documents.paragraphs import paragraphs_of
 
 GLUE = "\t"
@@ -66,12 +67,26 @@ def pack_words(text: str, boxes: NDArray[np.floating], links: Sequence[Link] = (
     return zlib.compress(head + b"\0" + edges.tobytes(), 1)
 
 
+def turned_words(packed: bytes, quarters: int) -> bytes:
+    """For a scan that is turned clockwise, whose only links are printed ones."""
+    if not packed:
+        return packed
+    text, _, boxes = _unpacked(packed)
+    for _ in range(quarters % 4):
+        boxes = boxes[:, [3, 0, 1, 2]] * (-1, 1, -1, 1) + (1, 0, 1, 0)
+    return pack_words(text, boxes)
+
+
+def _unpacked(packed: bytes) -> tuple[str, list[Any], Doubles]:
+    head, _, edges = zlib.decompress(packed).partition(b"\0")
+    text, targets = json.loads(head)
+    return text, targets, np.frombuffer(edges, "<u2").reshape(4, -1).T / _STEPS
+
+
 def unpack_words(packed: bytes, aspect: float) -> PageWords:
     if not packed:
         return PageWords()
-    head, _, edges = zlib.decompress(packed).partition(b"\0")
-    text, targets = json.loads(head)
-    boxes = np.frombuffer(edges, "<u2").reshape(4, -1).T / _STEPS
+    text, targets, boxes = _unpacked(packed)
     found = _WORD.findall(text)
     lines = np.cumsum([0, *("\n" in after for _, after in found)])[:-1]
     if END_OF_PARAGRAPH in text:

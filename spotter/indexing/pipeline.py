@@ -39,6 +39,8 @@ class Outcome:
     cause: str | None = None
     kept: str | None = None
     """The new name of the document that had this one, if the file shares no page with it."""
+    cropped: bool = False
+    """It is a photograph, of which only the sheet was indexed."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,9 @@ class Indexing:
         ocr: str | None,
         replacing: bool,
         template: bool | None,
+        crop: bool,
     ) -> None:
-        self._notes, self._template = notes, template
+        self._notes, self._template, self._crop = notes, template, crop
         self._writer, self._spec, self._ocr, self._replacing = writer, spec, ocr, replacing
         self._waiting: list[Outcome] = []
         self._since = 0.0
@@ -73,7 +76,7 @@ class Indexing:
     def run(self, sources: Iterable[Source], pool: Pool) -> Iterator[Outcome | Progress]:
         sources = under_known_names(sources, self._writer.catalogue)
         jobs = pool.map(list_pages, starmap(self._plan, enumerate(sources)))
-        for chunk in pool.map(partial(prepare, self._spec, self._ocr), self._chunks(jobs)):
+        for chunk in pool.map(partial(prepare, self._spec, self._ocr, self._crop), self._chunks(jobs)):
             job = chunk.job
             share = (chunk.stop - chunk.start) / len(job.pages) if job.pages else 1
             yield Progress(len(chunk.pages), job.source.size * share)
@@ -110,15 +113,7 @@ class Indexing:
         self._writer.merge(final)
 
     def _relocate_notes(self, outcome: Outcome) -> None:
-        name, catalogue = outcome.document, self._writer.catalogue
-        with _despite_notes():
-            if self._notes.of(name) and (document := catalogue.document(name)):
-                from spotter.indexing.relocation import relocate_notes
-                from spotter.indexing.revision import Version
-
-                lost = relocate_notes(self._notes, Version(catalogue, document))
-                if lost and outcome.status != "unchanged":
-                    log.warning("%s: %d of its notes found no place in it, and are kept as lost", name, lost)
+        follow_document(self._writer, self._notes, outcome.document, quiet=outcome.status == "unchanged")
 
     def _plan(self, number: int, source: Source) -> Job:
         old = None if source.error else self._writer.catalogue.document(source.name)
@@ -146,7 +141,7 @@ class Indexing:
             return None
         both = "index both folders in one command" if "/" in old.name else "index their folders"
         return (
-            f"the library already has another {old.name}, from {old.source}; "
+            f"the library already has another {old.name}{old.source and f', from {old.source}'}; "
             f"to keep both, {both}; or use --replace"
         )
 
@@ -184,7 +179,9 @@ class Indexing:
         kept = self._retire(old, new) if old else None
         writer.put_document(new)
         status: Literal["added", "updated"] = "updated" if old and not kept else "added"
-        return Outcome(status, source.name, source.path, count, tuple(self._bare), kept=kept)
+        return Outcome(
+            status, source.name, source.path, count, tuple(self._bare), kept=kept, cropped=chunk.cropped
+        )
 
     def _retire(self, old: Document, new: Document) -> str | None:
         """Remove a document that has been revised. Any other may be the only copy: it gets a new name."""
@@ -201,6 +198,18 @@ class Indexing:
         name = dated_name(old, catalogue)
         self._writer.put_document(replace(old, name=name, source=""))
         return name
+
+
+def follow_document(writer: Writer, notes: Notes, name: str, quiet: bool = False) -> None:
+    """Move a document's notes to its present pages."""
+    with _despite_notes():
+        if notes.of(name) and (document := writer.catalogue.document(name)):
+            from spotter.indexing.relocation import relocate_notes
+            from spotter.indexing.revision import Version
+
+            lost = relocate_notes(notes, Version(writer.catalogue, document))
+            if lost and not quiet:
+                log.warning("%s: %d of its notes found no place in it, and are kept as lost", name, lost)
 
 
 def remove_document(writer: Writer, notes: Notes, document: Document) -> None:

@@ -40,6 +40,7 @@ class Chunk:
     stop: int
     pages: Sequence[PreparedPage] = ()
     error: str | None = None
+    cropped: bool = False
 
 
 def list_pages(job: Job) -> Job:
@@ -66,20 +67,22 @@ def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
-def prepare(spec: MethodSpec, ocr: str | None, chunk: Chunk) -> Chunk:
-    job, method, pages = chunk.job, spec.for_thread(), []
+def prepare(spec: MethodSpec, ocr: str | None, crop: bool, chunk: Chunk) -> Chunk:
+    job, method, pages, cropped = chunk.job, spec.for_thread(), [], False
     resolution = Resolution(method.dpi, INK_PIXELS, MAX_INK_PIXELS)
     for number in range(chunk.start, chunk.stop):
         assert job.reader
         try:
-            pages.append(_prepare_page(job.reader.read_page(job.pages[number], resolution), method, ocr))
+            rendered = job.reader.read_page(job.pages[number], resolution, crop)
+            pages.append(prepare_page(rendered, method, ocr))
+            cropped |= rendered.cropped
         except Exception as error:
             place = f"page {number + 1}: " if len(job.pages) > 1 else ""
             return replace(chunk, error=place + _cause(error))
-    return replace(chunk, pages=pages)
+    return replace(chunk, pages=pages, cropped=cropped)
 
 
-def _prepare_page(rendered: RenderedPage, method: Method, ocr: str | None) -> PreparedPage:
+def prepare_page(rendered: RenderedPage, method: Method, ocr: str | None) -> PreparedPage:
     ink = fit_ink(rendered.gray)
     packed = pack_ink(ink)
     features = method.describe(ink if method.wants_ink else rendered.gray)

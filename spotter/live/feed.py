@@ -2,8 +2,8 @@
 
 import re
 from collections import deque
-from collections.abc import Collection
-from pathlib import PurePath
+from collections.abc import Collection, Sequence
+from pathlib import Path, PurePath
 from statistics import median
 from time import perf_counter
 from typing import Any, Literal
@@ -30,6 +30,8 @@ class Feed:
         self.frames = 0
         self.accepted: deque[PageName] = deque(maxlen=16)
         """Similar pages that a user wants as spots, until the source's thread takes them."""
+        self.wants_hands = False
+        """An output needs to know where hands are on every page."""
         self._recent: deque[tuple[float, float, float]] = deque(maxlen=_WINDOW)
 
     def count(self, ms: float, age: float | None) -> None:
@@ -49,6 +51,12 @@ class Feed:
             "ms": round(median(ms), 2),
             "latency": round(median(ages), 2),
         }
+
+
+def paths_for(path: str, feeds: Sequence[Feed]) -> dict[Feed, Path]:
+    """With several sources, `out.mp4` becomes `out-NAME.mp4` for each."""
+    whole = Path(path)
+    return {feed: whole.with_stem(f"{whole.stem}-{feed.name}") if len(feeds) > 1 else whole for feed in feeds}
 
 
 def name_for(label: str) -> str:

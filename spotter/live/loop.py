@@ -4,7 +4,8 @@ import asyncio
 import signal
 import sys
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from streams.threads import DaemonExecutor
@@ -16,19 +17,26 @@ _NAP = 0.1  # Seconds that the loop sleeps at most.
 
 def run_until_stopped(main: Coroutine[Any, Any, T], stop: Callable[[], object]) -> T:
     """Ctrl-C and SIGTERM call `stop` on the loop, which should make `main` return."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     # aiomqtt watches its socket in a way that the default loop of Windows lacks.
     with asyncio.Runner(
         loop_factory=asyncio.SelectorEventLoop if sys.platform == "win32" else None
     ) as runner:
         loop = runner.get_loop()
         loop.set_default_executor(DaemonExecutor())
-        before = {each: signal.signal(each, lambda *_: loop.call_soon_threadsafe(stop)) for each in numbers}
-        try:
+        with stopped_by(lambda: loop.call_soon_threadsafe(stop)):
             return runner.run(_awake(main))
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+
+
+@contextmanager
+def stopped_by(stop: Callable[[], object]) -> Iterator[None]:
+    """Within it, Ctrl-C and SIGTERM call `stop`."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {each: signal.signal(each, lambda *_: stop()) for each in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 async def _awake(main: Coroutine[Any, Any, T]) -> T:

@@ -4,10 +4,13 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 
-from spotter.core.arrays import Colour
+import numpy as np
+
+from spotter.core.arrays import Colour, Gray
 from spotter.core.processes import stop_idle_soon
 from spotter.documents.discovery import source_at
 from spotter.documents.page import Unreadable
+from spotter.documents.pictures import as_gray
 from spotter.documents.reader import Reader, content_hash
 from spotter.documents.words import PageWords, unpack_words
 from spotter.errors import Missing, UsageError
@@ -67,10 +70,18 @@ def picture(catalogue: Catalogue, document: Document, page: int, side: int | Non
                     reader.list_pages()[page - 1], side or min(2 * max(info.size), MAX_SIDE)
                 )
                 stop_idle_soon()
-                return drawn
+                if reader.is_pdf or _shows_the_same(drawn, read_ink(catalogue, info.id)):
+                    return drawn
     ink = read_ink(catalogue, info.id)
     colour = catalogue.page_row("extras", info.id)[0]
     return coloured(resized(ink, sized(info.aspect, side)) if side else ink, colour)
+
+
+def _shows_the_same(drawn: Colour, ink: Gray) -> bool:
+    """A photograph's file does not, if only the sheet in it was indexed."""
+    one, other = (resized(each, (32, 32)).ravel().astype(float) for each in (as_gray(drawn), ink))
+    one, other = one - one.mean(), other - other.mean()
+    return bool(one @ other >= 0.9 * np.linalg.norm(one) * np.linalg.norm(other))
 
 
 def _is_unchanged(document: Document) -> bool:

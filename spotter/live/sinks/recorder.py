@@ -5,12 +5,12 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from queue import SimpleQueue
 
 from spotter.core.outputs import Kind
-from spotter.live.feed import Feed
+from spotter.live.feed import Feed, paths_for
 from spotter.live.sink import Seen, Sink, Watch
+from spotter.live.sinks.chapters import FeedChapters
 from spotter.results import Spot
 from streams.frame import Pixels
 from streams.threads import in_daemon
@@ -25,12 +25,6 @@ RECORDING = Kind("recording of spotter's", partial(has_comment, comment=_COMMENT
 _BEHIND = 6  # Frames that may wait for the encoder. Few, since a stop has to write them all.
 
 
-def recording_paths(path: str, feeds: Sequence[Feed]) -> dict[Feed, Path]:
-    """With several sources, `out.mp4` becomes `out-NAME.mp4` for each."""
-    whole = Path(path)
-    return {feed: whole.with_stem(f"{whole.stem}-{feed.name}") if len(feeds) > 1 else whole for feed in feeds}
-
-
 class Recorder(Sink):
     """Draws and encodes on a thread for each source. A failure ends that recording and nothing else."""
 
@@ -39,12 +33,12 @@ class Recorder(Sink):
         self._tapes: dict[Feed, _Tape] = {}
 
     async def open(self, watcher: Watch) -> None:
-        self._paths, self._fail = recording_paths(self._path, watcher.feeds), watcher.fail
+        self._paths, self._fail = paths_for(self._path, watcher.feeds), watcher.fail
 
     def process(self, seen: Seen) -> None:
         if seen.feed not in self._tapes:
             writer = VideoWriter(self._paths[seen.feed], seen.frame.rate, comment=_COMMENT)
-            self._tapes[seen.feed] = _Tape(writer, self._draw, self._fail)
+            self._tapes[seen.feed] = _Tape(writer, FeedChapters(seen.feed), self._draw, self._fail)
         self._tapes[seen.feed].add(seen)
 
     def finish(self, feed: Feed) -> None:
@@ -60,15 +54,18 @@ class Recorder(Sink):
 
 
 class _Tape:
-    def __init__(self, writer: VideoWriter, draw: Draw, fail: Callable[[Exception], None]) -> None:
+    def __init__(
+        self, writer: VideoWriter, chapters: FeedChapters, draw: Draw, fail: Callable[[Exception], None]
+    ) -> None:
         self._writer, self._draw, self._fail = writer, draw, fail
         self._waiting: SimpleQueue[Seen | None] = SimpleQueue()
         self._room = threading.Semaphore(_BEHIND)
-        self._missed = 0
+        self._missed, self._chapters = 0, chapters
         self.written = in_daemon(self._write)
 
     def add(self, seen: Seen) -> None:
         """A file waits for the encoder. A live source does not: its results matter more."""
+        self._chapters.add(seen)
         if self._room.acquire(blocking=not seen.feed.source.live):
             self._waiting.put(seen)
         else:
@@ -83,6 +80,7 @@ class _Tape:
             with self._writer:
                 for seen in frames:
                     self._writer.write(self._draw(seen.frame.bgr, seen.result.spots), seen.frame.time)
+                self._writer.set_chapters([(c.start, c.end, c.title) for c in self._chapters.chapters])
         except Exception as error:
             self._fail(error)
             for _ in frames:  # Or the source would wait for room for ever.

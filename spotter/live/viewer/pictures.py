@@ -8,6 +8,7 @@ import numpy as np
 from spotter.core.arrays import Box
 from spotter.errors import SpotterError
 from spotter.results import Spot
+from spotter.scanning.flattening import frame_places
 from streams.frame import Pixels
 
 MAX_BYTES = 16 * 2**20
@@ -15,7 +16,7 @@ MAX_BYTES = 16 * 2**20
 MAX_PIXELS = 36_000_000
 """Of an uploaded frame: a little over 8K video."""
 
-_CELL = 8  # Pixels of the flattened view between points that are mapped exactly.
+_CELL = 8  # The flattened view's sides are multiples of this, so that they seldom change.
 
 
 def jpeg(picture: Pixels, quality: int = 82) -> bytes:
@@ -43,12 +44,7 @@ def flatten(picture: Pixels, spot: Spot, side: int) -> tuple[Pixels, Box] | None
     at, right, below = spot.to_frame(middle + np.array([(0, 0), (step, 0), (0, step)]))
     wanted = extent * (math.dist(at, right), math.dist(at, below)) / step  # As fine as the frame is.
     cells = np.ceil(wanted * min(side / max(wanted.max(), 1), 1) / _CELL).astype(int).clip(1)
-    # Resizing takes its samples as the centres of cells, and needs one beyond each edge to go on linearly.
-    axes = [
-        low[axis] + extent[axis] * (np.arange(-1, cells[axis] + 1) + 0.5) / cells[axis] for axis in (0, 1)
-    ]
-    coarse = spot.to_frame(np.stack(np.meshgrid(*axes), axis=-1)).clip(-3e4, 3e4).astype(np.float32)
-    places = cv2.resize(coarse, None, fx=_CELL, fy=_CELL)[_CELL:-_CELL, _CELL:-_CELL]
-    flat = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     left, top, right, bottom = np.concatenate([low, low + extent]).tolist()
+    places = frame_places(spot.warp, (cells * _CELL).tolist(), (left, top, right, bottom))
+    flat = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(flat, np.uint8), (left, top, right, bottom)

@@ -1,0 +1,1 @@
+"""Makes a document from photographs or a video of its pages."""

@@ -1,0 +1,59 @@
+"""Where the two pages of an open book meet."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from spotter.core.arrays import Colour, Singles
+from spotter.imaging.resize import resized
+from spotter.scanning.lines import logarithm
+from spotter.scanning.orientation import CLEAR_LINES, horizontality
+
+
+class SpineThresholds(NamedTuple):
+    least_aspect: float = 1.1  # Of a spread.
+    off_centre: float = 0.08  # Of the width, for a gutter's shadow...
+    binding_off_centre: float = 0.2  # ...and for one as dark as a binding, since a page may be lifted.
+    gutter: float = 0.025  # In log brightness, by which a gutter is darker than the pages.
+    binding: float = 0.15
+    margin: float = 0.08  # Of the width: within this of the spine, each page has a column with no print.
+    blank: float = 0.05  # Of the width: a blank band in the middle that parts two pages with no shadow.
+
+
+SPINE = SpineThresholds()
+_WIDTH, _BANDS, _SLANT = 400, 16, 32
+
+
+def find_spine(spread: Colour, strokes: Singles) -> tuple[float, float] | None:
+    """Where it meets the top and the bottom of a flattened picture, as fractions. None for a single page."""
+    if spread.shape[1] < SPINE.least_aspect * len(spread) or horizontality(strokes) < -CLEAR_LINES:
+        return None  # Lines that run along the middle are those of a folded sheet.
+    shades = logarithm(resized(np.asarray(cv2.cvtColor(spread, cv2.COLOR_BGR2GRAY)), (_WIDTH, _BANDS)))
+    reach = round(SPINE.margin * _WIDTH)
+    valleys = cv2.morphologyEx(shades, cv2.MORPH_BLACKHAT, np.ones((1, 2 * reach + 1), np.uint8))
+    printed = cv2.resize((strokes > 0.05).astype(np.float32), (_WIDTH, _BANDS), interpolation=cv2.INTER_AREA)
+
+    # Every line near the middle: (centres, slants, bands).
+    span = round(SPINE.binding_off_centre * _WIDTH)
+    centres, slants = np.arange(-span, span + 1) + _WIDTH // 2, np.arange(-_SLANT, _SLANT + 1)
+    bands = np.arange(_BANDS)
+    columns = np.rint(centres[:, None, None] + slants[:, None] * ((bands + 0.5) / _BANDS - 0.5)).astype(int)
+    depths = valleys[bands, columns]
+    # Unlike a figure or a rule, a spine runs through the top and bottom margins too.
+    darkness = np.minimum(np.quantile(depths, 0.2, axis=-1), 2 * depths[..., [0, -1]].min(axis=-1))
+    is_central = np.abs(centres - _WIDTH / 2)[:, None] <= SPINE.off_centre * _WIDTH
+    scores = np.where(
+        darkness > np.where(is_central, SPINE.gutter, SPINE.binding), darkness + depths.mean(-1), 0
+    )
+    centre, slant = np.unravel_index(scores.argmax(), scores.shape)
+    if scores[centre, slant]:
+        beside = printed[bands, columns[centre, slant] + np.arange(-reach, reach + 1)[:, None]].mean(axis=1)
+        if max(beside[:reach].min(), beside[reach + 1 :].min()) < 0.01:
+            top, bottom = (centres[centre] + 0.5 + slants[slant] * np.array([-0.5, 0.5])) / _WIDTH
+            return float(top), float(bottom)
+    left, right = np.split(printed.mean(axis=0), 2)
+    half = round(SPINE.blank * _WIDTH / 2)
+    if max(left[-half:].max(), right[:half].max()) < 0.002 and min(left.mean(), right.mean()) > 0.02:
+        return (0.5, 0.5) if horizontality(strokes) > CLEAR_LINES else None
+    return None
