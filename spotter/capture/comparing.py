@@ -50,7 +50,7 @@ class Look(NamedTuple):
     blur: float
 
 
-def _darkest(darkness: Colour) -> Gray:
+def darkest(darkness: Colour) -> Gray:
     blue, green, red = cv2.split(darkness)
     return np.asarray(cv2.max(cv2.max(blue, green), red), np.uint8)
 
@@ -65,7 +65,7 @@ class CleanPage:
     def __init__(self, picture: Colour) -> None:
         self.size = picture.shape[1::-1]
         blurred = [np.asarray(cv2.GaussianBlur(picture, (0, 0), blur), np.uint8) for blur in _BLURS]
-        self._prints = [_darkest(_darkness(each, without_print(each, MARKS.stroke))) for each in blurred]
+        self._prints = [darkest(_darkness(each, without_print(each, MARKS.stroke))) for each in blurred]
         self._paper = scaled(without_print(blurred[1], MARKS.stroke), 1 / 4)
 
     @cached_property
@@ -78,7 +78,7 @@ class CleanPage:
         view, inside = flattened(frame, spot.warp, self.size), self._inside(spot)
         smooth = np.asarray(cv2.GaussianBlur(view, (3, 3), 0.7), np.uint8)
         paper = without_print(smooth, MARKS.stroke)
-        dark = _darkest(_darkness(smooth, paper))
+        dark = darkest(_darkness(smooth, paper))
         blobs = blobs_of(scaled(paper, 1 / 4), self._paper, inside, spot.hidden)
         covered = resized(blobs.covered, self.size) & 128
         clear = cv2.resize(inside & ~blobs.covered & ~blobs.glare, self.size, interpolation=cv2.INTER_NEAREST)

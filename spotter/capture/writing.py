@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from spotter.capture.comparing import Look
+from spotter.capture.comparing import Look, darkest
 from spotter.capture.masks import grown, having, mask_of
 from spotter.core.arrays import Colour, Gray
 
@@ -105,5 +105,8 @@ class Writing:
         if was_lost:
             marked &= self._ever | ~self._open
         marked = grown(having(marked, marked, 6), 1)
-        darkness = cv2.convertScaleAbs(self._darkness, alpha=WRITING.contrast)
+        # All channels gain alike, and none so much that it is clipped, so that the colour stays.
+        gains = np.clip(235 / np.arange(1, 257, dtype=np.float32), 1, WRITING.contrast)
+        gain = cv2.LUT(darkest(self._darkness), gains)
+        darkness = cv2.multiply(self._darkness, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
         return ~np.asarray(cv2.bitwise_and(darkness, darkness, mask=marked), np.uint8)

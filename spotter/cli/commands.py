@@ -12,12 +12,16 @@ COMMANDS = {
     "info": "describe a library",
     "check": "verify every checksum of a library",
     "locate": "find the pages in still images",
+    "pin": "attach text, pictures, videos, sounds or a PDF's answers to pages",
+    "pins": "list what is attached to pages",
+    "unpin": "take pins off pages",
     "watch": "follow the pages in cameras, videos and streams",
     "cameras": "list the cameras of this machine",
     "serve": "answer queries from thin clients over HTTP and MQTT",
     "find": "list every place where a logo, stamp or figure occurs",
     "eval": "score recorded clips against a manifest",
     "compare": "set evaluation reports side by side",
+    "benchmark": "compare several methods on a folder of documents and a manifest",
     "simulate": "make clips of a library's pages, with their manifest",
 }
 

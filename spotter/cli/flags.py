@@ -21,6 +21,13 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
         "--capture", metavar="FILE.pdf", help="keep each page shown, with what was written on it"
     )
     group.add_argument("--chapters", metavar="FILE.vtt", help="write which page was shown when, as WebVTT")
+    group.add_argument(
+        "--hide-layer",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="start with this layer of pins switched off; may be repeated",
+    )
     add_broker_flags(group)
     group.add_argument("--mqtt-json", action="store_true", help="publish results as JSON, not msgpack")
     group.add_argument("--home-assistant", action="store_true", help="publish its MQTT discovery messages")
@@ -85,12 +92,12 @@ def _add_viewer_flags(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="EXTRAS",
-        help="add to each spot, with commas between: text, words, millimetres, mesh, pose",
+        help="add to each spot, with commas between: text, words, millimetres, mesh, pose, pointer",
     )
     group.add_argument(
         "--intrinsics",
         metavar="FX,FY,CX,CY",
-        help="the camera's focal lengths and centre in pixels, for pose",
+        help="the camera's focal lengths and centre in pixels, for pose (default: estimated)",
     )
     add_access_flags(parser, _VIEWER_PORT)
 

@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> int:
 
     from spotter.core.workers import Pool
     from spotter.documents.images import read_image
+    from spotter.documents.pictures import colour_of
     from spotter.results import Result
     from spotter.session import warm_up
 
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
                 warm_up(library)
                 warm = True
             start = time.perf_counter()
-            spots = library.locate(image, args.settings)
+            spots = library.locate(image, args.settings, colour_of(path))
             ms = (time.perf_counter() - start) * 1000
             if args.json:
                 result = Result(

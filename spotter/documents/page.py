@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from spotter.core.arrays import Colour, Gray
+from spotter.core.arrays import Box, Colour, Gray
 from spotter.errors import SpotterError
 from spotter.imaging.convert import stretch_contrast
 from spotter.imaging.tint import pack_colour
@@ -53,6 +53,21 @@ def page_of_picture(picture: Colour) -> RenderedPage:
     """One that was cut out of a photograph."""
     gray = stretch_contrast(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)))
     return RenderedPage(gray, pack_colour(picture, picture.shape[1] / len(picture)), cropped=True)
+
+
+@dataclass(frozen=True)
+class Comment:
+    boxes: tuple[Box, ...]
+    """One for each line that it marks."""
+    text: str
+    highlights: bool
+
+
+@dataclass(frozen=True)
+class Annotated:
+    picture: Colour
+    words: bytes
+    comments: tuple[Comment, ...]
 
 
 def check_size(width: int, height: int, max_pixels: int = MAX_PIXELS) -> None:

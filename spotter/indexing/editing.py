@@ -17,8 +17,8 @@ from spotter.imaging.tint import coloured, pack_colour
 from spotter.indexing.pipeline import follow_document, remove_document
 from spotter.indexing.preparing import prepare_page
 from spotter.store.catalogue import Document
-from spotter.store.notes import Notes
 from spotter.store.pages import page_info
+from spotter.store.pins import Pins
 from spotter.store.snapshot import read_ink
 from spotter.store.writer import PreparedPage, Writer
 
@@ -39,8 +39,8 @@ def check_name(name: str) -> None:
 class Editor:
     """Each change is committed whole. With `anew`, the first page that is added replaces the document."""
 
-    def __init__(self, writer: Writer, notes: Notes, method: Method, name: str, anew: bool) -> None:
-        self._writer, self._notes, self._method, self._name, self._anew = writer, notes, method, name, anew
+    def __init__(self, writer: Writer, pins: Pins, method: Method, name: str, anew: bool) -> None:
+        self._writer, self._pins, self._method, self._name, self._anew = writer, pins, method, name, anew
         if (old := writer.catalogue.document(name)) and old.sha256 != LEARNT and not anew:
             raise SpotterError(
                 f"{name}: the library has this document from a file; give another name, or replace it"
@@ -91,7 +91,7 @@ class Editor:
             return prepare_page(
                 RenderedPage(turned, colour, turned_words(words, quarters)), self._method, ocr
             )
-        # The ink keeps its bytes, by which notes find their page.
+        # The ink keeps its bytes, by which pins find their page.
         prepared = prepare_page(RenderedPage(ink, colour, words), self._method, ocr)
         return replace(
             prepared, ink=catalogue.page_row("inks", info.id)[0], size=info.size, digest=info.digest
@@ -102,11 +102,11 @@ class Editor:
         for page in pages:
             writer.add_page(page)
         if old := writer.catalogue.document(self._name):
-            remove_document(writer, self._notes, old)
+            remove_document(writer, self._pins, old)
         if count := writer.next_page - first:
             writer.put_document(Document(first, self._name, count, "", f"0:{time.time_ns()}:0", LEARNT, ocr))
         self._commit()
-        follow_document(writer, self._notes, self._name)
+        follow_document(writer, self._pins, self._name)
 
     def _commit(self) -> None:
         self._writer.commit()

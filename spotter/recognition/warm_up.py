@@ -13,6 +13,7 @@ from spotter.geometry.fitting import refit
 from spotter.imaging.codec import pack_ink, unpack_ink
 from spotter.recognition.voting import VoteAccumulator
 from spotter.verification.change_map import ChangeMap
+from spotter.verification.occlusion import occlusion
 from spotter.verification.pages import Pages
 from spotter.verification.reference import Reference
 from spotter.verification.registration import register
@@ -48,3 +49,4 @@ def _confirm_blots() -> None:
     changed = _blots()
     changed[96:160, 96:224] = changed[200:264, 96:224]
     verified.changes.update(verified.warp, verified.view, Pyramid(changed), None, whole=False)
+    occlusion(page, verified.warp, frame, None)

@@ -27,7 +27,7 @@ class Scripted:
     def __init__(self):
         self.page, self.ids = 0, count()
 
-    def update(self, frame, time):
+    def update(self, frame, time, colour):
         if frame[0, 0] != self.page:
             self.page, self.id = int(frame[0, 0]), f"s{next(self.ids)}"
         return Spots([spot(self.page, sighting=self.id)] if self.page else [])

@@ -55,7 +55,7 @@ class Capture(Sink):
     def start(self) -> None:
         self.running = True
         for feed in self._sampling:
-            feed.wants_hands = True
+            feed.pointer_askers.add(self)
 
     async def write(self, file: BinaryIO) -> int:
         """The PDF as things stand. Gives its number of pages."""

@@ -9,12 +9,14 @@ from typing import Any
 from aiohttp import WSMsgType, web
 
 from spotter.documents.images import read_image
+from spotter.documents.pictures import colour_of
 from spotter.errors import SpotterError, UsageError
 from spotter.library import Library
 from spotter.live.sink import Enricher
 from spotter.live.viewer.pictures import MAX_BYTES, MAX_PIXELS
 from spotter.live.viewer.sockets import Sockets, json_object, together
-from spotter.reading.extras import enricher
+from spotter.reading.extras import enricher, includes_pointer
+from spotter.reading.poses import PoseEstimator
 from spotter.results import Result
 from spotter.session import Spotter
 from spotter.settings import Settings
@@ -55,13 +57,16 @@ class _Client:
         self._library, self._spotter = library, Spotter(library, settings)
         self._options: dict[str, Any] = {}
         self._describe: Enricher = Result.record
+        self._estimators: dict[str, PoseEstimator] = {}
         self._waiting: asyncio.Queue[_Upload] = asyncio.Queue(1)
         self._origin: float | None = None
 
     def configure(self, sent: Mapping[str, Any]) -> None:
         options = self._options | {name: sent[name] for name in _OPTIONS if name in sent}
-        self._describe = enricher(self._library, options.get("include") or (), options.get("intrinsics"))
-        self._options = options
+        self._describe = enricher(
+            self._library, options.get("include") or (), options.get("intrinsics"), self._estimators
+        )
+        self._options, self._spotter.pointer = options, includes_pointer(options.get("include") or ())
 
     def _check(self, label: dict[str, Any]) -> None:
         if unknown := label.keys() - _KEYS:
@@ -110,7 +115,7 @@ class _Client:
         if self._origin is None:
             self._origin = upload.time
         seconds, began = upload.time - self._origin, time.perf_counter()
-        spots = self._spotter.update(gray, seconds)
+        spots = self._spotter.update(gray, seconds, colour_of(upload.picture))
         now, size = time.perf_counter(), (gray.shape[1], gray.shape[0])
         ms, age = 1000 * (now - began), 1000 * (now - upload.arrived)
         return upload.describe(
