@@ -86,7 +86,7 @@ class VideoWriter:
             raise StreamError(f"{self.path}: {cause(error)}") from None
 
     def set_chapters(self, chapters: Sequence[tuple[float, float, str]]) -> None:
-        """Each has its start, its end and its title. They are written on closing; AVI and MPEG-TS have none."""
+        """Each is a start, an end and a title. They are written on closing; AVI and MPEG-TS have none."""
         if self._container:
             self._container.set_chapters(
                 [

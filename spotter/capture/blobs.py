@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from spotter.capture.masks import grown, having, mask_of, square
+from spotter.capture.masks import grown, having, mask_of, shrunk
 from spotter.core.arrays import Colour, Gray
 from spotter.scanning.lines import without_print
 
@@ -40,10 +40,8 @@ def blobs_of(view: Colour, page: Colour, inside: Gray, hidden: Gray | None) -> B
     # Only on white paper is it known what a printer has made of the page's colours.
     page_channels = cv2.split(page)
     lightest = np.minimum.reduce(page_channels)
-    plain = (
-        cv2.erode(mask_of(lightest >= min(np.quantile(lightest[::3, ::3], 0.9) - 25, 225)), square(5))
-        & inside
-    )
+    is_white = lightest >= min(np.quantile(lightest[::3, ::3], 0.9) - 25, 225)
+    plain = ~grown(mask_of(~is_white), 2) & inside
     bare = (plain & ~hand)[::3, ::3] > 0
     if bare.sum() < 20:
         return Blobs(0 * inside, 0 * view, grown(hand, limits.nib), 0 * inside)
@@ -58,8 +56,8 @@ def blobs_of(view: Colour, page: Colour, inside: Gray, hidden: Gray | None) -> B
     found = tinted | solid
     skin = mask_of((red > 1.08 * green) & (green > blue))
     opaque = found & (skin | mask_of(high < limits.translucent * around))
-    things = cv2.erode(opaque, square(limits.widest), borderValue=(0,))
-    edge = inside & ~cv2.erode(inside, square(7), borderValue=(0,))
+    things = shrunk(opaque, limits.widest // 2)
+    edge = inside & ~shrunk(inside, 3)
     covered = hand | having(found, things | grown(hand, 2) | (edge & opaque))
     marked = having(found & ~covered, found, 6)
     # A highlighter takes none of its own colour's light, so a shadow on it is known and left out.

@@ -24,6 +24,13 @@ def shown(spots: Sequence[Spot]) -> list[Spot]:
     return [spot for spot, area in zip(seen, areas, strict=True) if area >= _SCRAP * max(areas)]
 
 
+def title_of(pages: Iterable[PageName]) -> str:
+    """One line, such as "atlas.pdf, page 2 and page 3"."""
+    documents = groupby(sorted(pages), lambda name: name.document)
+    titles = (f"{name}, {' and '.join(f'page {each.page}' for each in own)}" for name, own in documents)
+    return " ".join("; ".join(titles).split())
+
+
 @dataclass
 class Chapter:
     start: float
@@ -32,10 +39,7 @@ class Chapter:
 
     @property
     def title(self) -> str:
-        """One line, such as "atlas.pdf, page 2 and page 3"."""
-        documents = groupby(sorted(self.pages), lambda name: name.document)
-        titles = (f"{name}, {' and '.join(f'page {each.page}' for each in own)}" for name, own in documents)
-        return " ".join("; ".join(titles).split())
+        return title_of(self.pages)
 
 
 class Chapters:

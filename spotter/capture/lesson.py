@@ -1,4 +1,4 @@
-"""The copies of pages that have been shown. Only those in view are in memory; the rest lie in a temporary file."""
+"""The copies of pages that have been shown. Those that are out of view lie in a temporary file."""
 
 import json
 import os
@@ -6,13 +6,15 @@ import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
 
-from spotter.capture.chapters import GLIMPSE, Chapter, shown
-from spotter.capture.comparing import CleanPage
+from spotter.capture.chapters import GLIMPSE, shown, title_of
+from spotter.capture.comparing import CleanPage, darkest
+from spotter.capture.masks import mask_of
 from spotter.capture.pdf import Page, image_object, picture_of, write_pdf
 from spotter.capture.writing import Marks, Writing, kept_share
 from spotter.core.arrays import Colour
@@ -26,6 +28,8 @@ _SIDES = 1280, 2000  # The least and the most pixels on the long side of a page'
 _FINER = 1.75  # The clean page's pixels to one of those: about 200 dpi.
 _USUAL_MM = 297  # The long side of a page whose size is not known.
 _COMPARED = 64  # The latest copies of a page that one in view may be.
+_PREPARED = 4  # Pages that stay ready, since a hand can make one be lost and found again and again.
+_INK = 55  # The darkness from which a stored pixel is a mark, and not the soft edge of one.
 _TOGETHER = 1.0  # Seconds within which pages come into view as a spread, and so keep their own order.
 
 
@@ -70,7 +74,8 @@ class Lesson:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - the system deletes it, even after a kill.
-        self._prints: dict[int, _Print] = {}
+        self._prints: dict[tuple[PageName, int], _Print] = {}
+        self._prepared = lru_cache(_PREPARED)(self._prepare)
         self._copies: list[_Copy] = []
         self._showings: dict[tuple[int, str, PageName], _Showing] = {}
 
@@ -125,23 +130,22 @@ class Lesson:
         return self._spool.read(stored.size)
 
     def _begin(self, name: PageName, source: int, time: float, is_photograph: bool) -> _Showing:
+        printed, page = self._prepared(name, self._library.page(*name).digest)
+        others = (each for each in self._showings.values() if each.order[0] == source)
+        order = min([(source, time), *(each.order for each in others if time - each.start < _TOGETHER)])
+        return _Showing(printed, page, order, time, time, is_photograph)
+
+    def _prepare(self, name: PageName, digest: int) -> tuple[_Print, CleanPage]:
+        """All that the PDF needs is stored now, since the library may change during the lesson."""
         info = self._library.page(*name)
         side = int(np.clip(max(info.size), *_SIDES))
         picture = self._library.picture(*name, round(_FINER * side), sharp=True)
-        if info.digest not in self._prints or self._prints[info.digest].name != name:
+        if (name, digest) not in self._prints:
             width, height = info.mm or np.divide(info.size, max(info.size)) * _USUAL_MM
             words = [[word.text, word.box, 0, 0, word.glued] for word in self._library.words(*name).words]
             stored = self._store(image_object(picture)), self._store(json.dumps(words).encode())
-            self._prints[info.digest] = _Print(name, (width * 72 / 25.4, height * 72 / 25.4), *stored)
-        beside = [
-            each.order
-            for each in self._showings.values()
-            if each.order[0] == source and time - each.start < _TOGETHER
-        ]
-        page = CleanPage(resized(picture, sized(info.aspect, side)))
-        return _Showing(
-            self._prints[info.digest], page, min([(source, time), *beside]), time, time, is_photograph
-        )
+            self._prints[name, digest] = _Print(name, (width * 72 / 25.4, height * 72 / 25.4), *stored)
+        return self._prints[name, digest], CleanPage(resized(picture, sized(info.aspect, side)))
 
     def _file(self, copies: list[_Copy], showing: _Showing, was_lost: bool) -> None:
         """Put a showing among the copies: into the one whose writing it has, or else as a new one."""
@@ -152,8 +156,8 @@ class Lesson:
         for place in [n for n, copy in enumerate(copies) if copy.print == showing.print][-_COMPARED:]:
             stored, known = copies[place].writing, zlib.decompress(self._load(copies[place].known))
             old = picture_of(self._load(stored)) if stored else np.full_like(picture, 255)
-            marked = ~cv2.inRange(old, (200, 200, 200), (255, 255, 255))
-            marks = Marks(np.asarray(marked), np.frombuffer(known, np.uint8).reshape(marked.shape))
+            marked = mask_of(darkest(~old) > _INK)
+            marks = Marks(marked, np.frombuffer(known, np.uint8).reshape(marked.shape))
             if (share := kept_share(marks, history)) is not None and (not best or share >= best[0]):
                 best = share, place, old, marks
         order, seen = showing.order, history.known
@@ -169,4 +173,4 @@ class Lesson:
             name, points, picture, words = copy.print
             writing = self._load(copy.writing) if copy.writing else None
             text = [Word(*each) for each in json.loads(self._load(words))]
-            yield Page(Chapter(0, 0, {name}).title, points, self._load(picture), text, writing)
+            yield Page(title_of([name]), points, self._load(picture), text, writing)

@@ -18,6 +18,15 @@ def grown(mask: Gray, pixels: int) -> Gray:
     return np.asarray(cv2.dilate(mask, square(2 * pixels + 1)), np.uint8)
 
 
+def shrunk(mask: Gray, pixels: int) -> Gray:
+    """From the picture's border too."""
+    return np.asarray(cv2.erode(mask, square(2 * pixels + 1), borderValue=(0,)), np.uint8)
+
+
+def stretched(mask: Gray, size: tuple[int, ...]) -> Gray:
+    return np.asarray(cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST), np.uint8)
+
+
 def having(mask: Gray, seeds: Gray, least: int = 1) -> Gray:
     """The connected parts of a mask that have at least so many pixels of `seeds`."""
     kept = np.zeros_like(mask)

@@ -126,7 +126,8 @@ def _font(objects: _Objects, letters: Sequence[str]) -> str:
         "/CIDInit /ProcSet findresource begin 12 dict begin begincmap\n"
         "/CIDSystemInfo <</Registry (Adobe) /Ordering (UCS) /Supplement 0>> def\n"
         "/CMapName /Adobe-Identity-UCS def /CMapType 2 def\n"
-        f"1 begincodespacerange <00> <ff> endcodespacerange\n{len(letters) + 1} beginbfchar\n{pairs}endbfchar\n"
+        "1 begincodespacerange <00> <ff> endcodespacerange\n"
+        f"{len(letters) + 1} beginbfchar\n{pairs}endbfchar\n"
         "endcmap CMapName currentdict /CMap defineresource pop end end"
     )
     table = objects.add(_stream(unicode.encode()))
@@ -139,7 +140,7 @@ def _word(word: Word, codes: dict[str, tuple[int, int]], width: float, height: f
     if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text):
         text = text[::-1]  # Readers take a PDF's letters to be in the order in which they stand.
     if len(text) > 2 and down > 2 * across:
-        place = 0, -down / 0.6 / len(text), across, 0, left + 0.2 * across, height - top
+        place = 0.0, -down / 0.6 / len(text), across, 0.0, left + 0.2 * across, height - top
     else:
         place = across / 0.6 / len(text), 0, 0, down, left, height - bottom + 0.2 * down
     runs: list[tuple[int, bytearray]] = []
@@ -147,4 +148,5 @@ def _word(word: Word, codes: dict[str, tuple[int, int]], width: float, height: f
         runs += [] if runs and runs[-1][0] == font else [(font, bytearray())]
         runs[-1][1].append(_FIRST_CODE + code)
     runs[-1][1].extend(b"" if word.glued else b" ")
-    return f"{' '.join(f'{n:.3f}' for n in place)} Tm {''.join(f'/F{font} 1 Tf <{run.hex()}> Tj ' for font, run in runs)}\n"
+    shown = "".join(f"/F{font} 1 Tf <{run.hex()}> Tj " for font, run in runs)
+    return f"{' '.join(f'{n:.3f}' for n in place)} Tm {shown}\n"

@@ -74,13 +74,8 @@ class Writing:
         untouched = sure & ~self._touched & look.visible
         if 2 * cv2.countNonZero(untouched) <= cv2.countNonZero(sure):
             return False
-        return (
-            kept_share(
-                Marks(untouched, self._known & ~grown(sure & ~untouched, 2)),
-                Marks(look.faint & grown(sure, 2) | look.marked, look.visible),
-            )
-            is None
-        )
+        before = Marks(untouched, self._known & ~grown(sure & ~untouched, 2))
+        return kept_share(before, Marks(look.marked | (look.faint & grown(sure, 2)), look.visible)) is None
 
     def add(self, look: Look, decisive: bool) -> None:
         """A `decisive` look needs no second one, since none will come."""
@@ -91,8 +86,7 @@ class Writing:
             cv2.copyTo(mean, inked & grown(mask_of(self._count >= _SURE), 1), self._darkness)
         # What was seen once must be seen again, but what was believed stays while a trace of it shows.
         bare = look.visible & ~look.marked & (~grown(look.faint, 1) | mask_of(self._count < _SURE))
-        cv2.add(self._count, (step,), self._count, look.marked)
-        cv2.subtract(self._count, (step,), self._count, bare)
+        cv2.subtract(self._count + (look.marked & step), bare & step, self._count)
         np.minimum(self._count, _SURE, out=self._count)
         self._ever |= mask_of(self._count >= _SURE)
         self._known |= look.visible

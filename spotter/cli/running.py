@@ -152,7 +152,9 @@ def _sinks(library: Library, args: argparse.Namespace) -> list[Sink]:
         from spotter.live.viewer.sink import Viewer
 
         access = access_from(args, for_browser=True)
-        sinks.append(Viewer(library, args.settings, access, launch=not args.no_open, layers=layers))
+        sinks.append(
+            Viewer(library, args.settings, access, launch=not args.no_open, layers=layers, capture=capture)
+        )
     if args.record is not None:
         from spotter.live.pins.painter import Painter
         from spotter.live.sinks.overlay import Overlay

@@ -68,7 +68,7 @@ def check_outputs(
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """What is written takes the file's place in one step, unless it is nothing. A crash leaves the old file."""
+    """What is written, if anything, takes the file's place in one step. A crash leaves the old file."""
     path = path.resolve()
     draft = path.with_name(f".spotter-{secrets.token_hex(6)}.part")
     try:

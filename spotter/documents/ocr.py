@@ -23,11 +23,18 @@ _WIDEST_SPACE = 4  # In line heights, between two words of a justified line.
 _NEAR = 3  # In line heights: the next two lines, above and below.
 
 
+def languages() -> list[str]:
+    """Tesseract's. None without it."""
+    if not shutil.which("tesseract"):
+        return []
+    listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, check=False)
+    return listing.stdout.splitlines()[1:]
+
+
 def check_language(language: str) -> None:
     if not shutil.which("tesseract"):
         raise SpotterError("--ocr needs Tesseract, and no `tesseract` is on the PATH")
-    listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, check=False)
-    known = listing.stdout.splitlines()[1:]
+    known = languages()
     if not set(language.split("+")) <= set(known):
         raise UsageError(f"--ocr {language}: Tesseract has only these languages: {', '.join(known)}")
 

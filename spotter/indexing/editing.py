@@ -91,7 +91,7 @@ class Editor:
             return prepare_page(
                 RenderedPage(turned, colour, turned_words(words, quarters)), self._method, ocr
             )
-        # The ink keeps its bytes, by which pins find their page.
+        # The ink keeps its bytes, by which notes and pins find their page.
         prepared = prepare_page(RenderedPage(ink, colour, words), self._method, ocr)
         return replace(
             prepared, ink=catalogue.page_row("inks", info.id)[0], size=info.size, digest=info.digest
@@ -103,6 +103,8 @@ class Editor:
             writer.add_page(page)
         if old := writer.catalogue.document(self._name):
             remove_document(writer, self._pins, old)
+            if self._anew:
+                writer.mark_template(self._name, False)
         if count := writer.next_page - first:
             writer.put_document(Document(first, self._name, count, "", f"0:{time.time_ns()}:0", LEARNT, ocr))
         self._commit()

@@ -43,9 +43,9 @@ class Learner:
             with library.editing(name) as document:  # Refuses one that came from a file.
                 document.append([], ocr)
 
-    def photograph(self, picture: Colour) -> list[Learnt]:
-        """Raises Unreadable if it shows no page."""
-        scan = find_pages(picture, self._turns)
+    def photograph(self, picture: Colour, same_camera: bool = False) -> list[Learnt]:
+        """Raises Unreadable if it shows no page. Under the `same_camera`, pages likely lie as before."""
+        scan = find_pages(picture, self._turns if same_camera else 0)
         if not scan.pages:
             raise Unreadable(
                 "the sheet in it is blank" if scan.blank else "no sheet of paper was found in it"

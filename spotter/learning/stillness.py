@@ -1,4 +1,4 @@
-"""Cuts a video into showings: the stretches in which the same pages lie still, whatever hands do over them."""
+"""Cuts a video into showings: stretches in which the same pages lie still, whatever hands do over them."""
 
 import math
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class _Sample:
         self.zoom = max(max(frame.shape[:2]) / _SIDE, 1)
         small = scaled(frame, 1 / self.zoom)
         self.size = small.shape[1::-1]
-        self.paper = cv2.dilate(scaled(small, 1 / 4), np.ones((3, 3), np.uint8))
+        self.paper = np.asarray(cv2.dilate(scaled(small, 1 / 4), np.ones((3, 3), np.uint8)), np.uint8)
         gray = cv2.GaussianBlur(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), (3, 3), 0.7)
         self.detail: Gray = np.asarray(cv2.divide(gray, cv2.blur(gray, (9, 9)), scale=128), np.uint8)
 
@@ -72,7 +72,8 @@ class _Showing:
         self._energy = _cells(self._detail**2, first.size)
         self._paper = self._last_paper = _cells(logarithm(first.paper), first.size)
         self._sheets: Flags | None = None
-        self._kept, self._newest = [Aligned(first.frame, np.eye(3))], []
+        self._kept = [Aligned(first.frame, np.eye(3))]
+        self._newest: list[Aligned] = []
         self._count, self._stride, self._calm, self._strange = 0, 1, 0, 0
         self._time = self._moved = first.time
         self.taken = False

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from streams.errors import StreamError
 from streams.files import pictures_at
 from streams.opening import local_path, open_source
 from streams.source import Gap, Source
+from streams.urls import redact
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +68,7 @@ class Learning:
         self.stopped = False
 
     def stop(self) -> None:
-        """The page in view is still learnt. For any thread, and for a signal's handler."""
+        """The page in view is still learnt. For any thread."""
         self.stopped = True
         if self._source:
             self._source.close()
@@ -86,7 +88,7 @@ class Learning:
                     )
                     continue
             except StreamError as error:
-                yield Event(str(given), str(error))
+                yield Event(given.label if isinstance(given, Source) else redact(str(given)), str(error))
                 continue
             if not pictures:
                 yield Event(path, f"{path}: the folder holds no pictures")
@@ -106,6 +108,8 @@ class Learning:
     def _video(self, source: Source) -> Iterator[Event]:
         """Pages are learnt on another thread, so that a camera's next page is not missed meanwhile."""
         self._source, shown = source, False
+        if self.stopped:
+            return
         waiting: deque[Future[list[Learnt]]] = deque()
         with ThreadPoolExecutor(1) as worker:
             for frames, is_last in _showings(source):
@@ -119,7 +123,7 @@ class Learning:
 
     def _combined(self, frames: list[Aligned]) -> list[Learnt]:
         with suppress(Unreadable):  # Between the pages of a video there may be anything.
-            return self._learner.photograph(combined(frames))
+            return self._learner.photograph(combined(frames), same_camera=True)
         return []
 
 
@@ -134,7 +138,7 @@ def _showings(source: Source) -> Iterator[tuple[list[Aligned], bool]]:
             else:
                 if source.live and not item.index:
                     log.info("%s: show each page for a second; Ctrl-C ends", source.label)
-                yield showings.update(lambda: item.bgr, item.time), False  # noqa: B023
+                yield showings.update(partial(getattr, item, "bgr"), item.time), False
     except StreamError:
         yield showings.finish(), True
         raise

@@ -4,8 +4,7 @@ import asyncio
 import signal
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from streams.threads import DaemonExecutor
@@ -17,26 +16,19 @@ _NAP = 0.1  # Seconds that the loop sleeps at most.
 
 def run_until_stopped(main: Coroutine[Any, Any, T], stop: Callable[[], object]) -> T:
     """Ctrl-C and SIGTERM call `stop` on the loop, which should make `main` return."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     # aiomqtt watches its socket in a way that the default loop of Windows lacks.
     with asyncio.Runner(
         loop_factory=asyncio.SelectorEventLoop if sys.platform == "win32" else None
     ) as runner:
         loop = runner.get_loop()
         loop.set_default_executor(DaemonExecutor())
-        with stopped_by(lambda: loop.call_soon_threadsafe(stop)):
+        before = {each: signal.signal(each, lambda *_: loop.call_soon_threadsafe(stop)) for each in numbers}
+        try:
             return runner.run(_awake(main))
-
-
-@contextmanager
-def stopped_by(stop: Callable[[], object]) -> Iterator[None]:
-    """Within it, Ctrl-C and SIGTERM call `stop`."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {each: signal.signal(each, lambda *_: stop()) for each in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
 
 
 async def _awake(main: Coroutine[Any, Any, T]) -> T:

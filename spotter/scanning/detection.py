@@ -1,10 +1,11 @@
 """Which of the quadrilaterals in a picture are sheets of paper."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from spotter.core.arrays import Colour, Doubles, Flags, Singles
 from spotter.scanning.lines import Edges, logarithm
@@ -105,10 +106,13 @@ def _judged(outline: Quadrilateral, edges: Edges) -> Candidate | None:
 
     step = _PLACES[1] - _PLACES[0]
     to_picture = homography_to(outline.corners) @ [[step, 0, _PLACES[0]], [0, step, _PLACES[0]], [0, 0, 1]]
-    bare, marks, grain = (
-        cv2.warpPerspective(each, to_picture, (_GRID, _GRID), flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
-        for each in (edges.bare, edges.print, edges.grain)
-    )
+
+    def sampled(picture: NDArray[Any]) -> NDArray[Any]:
+        return cv2.warpPerspective(
+            picture, to_picture, (_GRID, _GRID), None, cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        )
+
+    bare, marks, grain = map(sampled, (edges.bare, edges.print, edges.grain))
     gray = cv2.cvtColor(bare, cv2.COLOR_BGR2GRAY)
     inside, around = _OUTSIDE < -0.03, (_OUTSIDE > 0.03) & (gray > 0)
     along, inner, outer = np.abs(_PLACES - 0.5) < 0.45, *np.searchsorted(_PLACES, (0.02, -0.04))
@@ -119,7 +123,7 @@ def _judged(outline: Quadrilateral, edges: Edges) -> Candidate | None:
     tints = colours[..., ::2] - colours[..., 1:2]
     own_tint = np.abs(tints - np.median(tints[inside & (gray >= paper)], axis=0)).max(axis=-1) < limits.tint
     # A sheet has a margin of its paper's colour, in light or in shade, and its print ends there.
-    rim = (own_tint * np.interp(gray / (paper + 1), (0.2, 0.7), (0, 1)))[_MARGIN & (gray > 0)]
+    rim = (own_tint * np.interp(gray.astype(float) / (paper + 1), (0.2, 0.7), (0, 1)))[_MARGIN & (gray > 0)]
     margin = float(rim.sum()) / max(len(rim), 1)
     within, beyond = marks[inside].sum(), marks[around & own_tint & (gray > 0.6 * paper)].sum()
     score = outline.score * (0.3 + margin) ** 2 * (within + 9) / (within + beyond + 9)

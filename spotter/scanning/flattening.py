@@ -32,5 +32,5 @@ def flattened(frame: Image, warp: Warp, size: Sequence[int], how: int = cv2.INTE
     if zoom > 1.5:  # Sampling would skip pixels.
         small = scaled(frame, 1.2 / zoom)
         shrunk = np.divide(small.shape[1::-1], frame.shape[1::-1]).astype(np.float32)
-        frame, places = small, (places + 0.5) * shrunk - 0.5
+        frame, places = small, ((places + 0.5) * shrunk - 0.5).astype(np.float32)
     return np.asarray(cv2.remap(frame, places, None, how, borderMode=cv2.BORDER_REPLICATE), np.uint8)

@@ -1,4 +1,4 @@
-"""Evens out the light on a flat page: paper becomes white, and pictures and tinted boxes keep their shades."""
+"""Evens out the light on a flat page: paper becomes white, and pictures and tints keep their shades."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ _NEAR = np.ones((3, 3), np.uint8)
 def evenly_lit(page: Colour) -> Colour:
     small = scaled(page, LIGHTING.side / max(page.shape[:2]))
     # The median undoes the closing's liking for the brightest noise.
-    bare = np.asarray(cv2.medianBlur(without_print(small, 7), 5))
+    bare = np.asarray(cv2.medianBlur(without_print(small, 7), 5), np.uint8)
     paper = _paper(bare)
     if paper.mean() < LIGHTING.least_paper:
         return np.asarray(cv2.convertScaleAbs(page, alpha=min(250 / (np.quantile(small, 0.99) + 1), 2)))
@@ -87,12 +87,14 @@ def _foreign(levelled: np.ndarray) -> Gray:
     height, width = dark.shape
     rows, columns = np.ogrid[:height, :width]
     depth = np.minimum(np.minimum(rows, height - 1 - rows), np.minimum(columns, width - 1 - columns))
-    foreign = np.zeros_like(dark)
+    foreign = np.zeros(dark.shape, np.uint8)
     for region in np.unique(regions[(depth == 0) & (dark > 0)]):
         own = regions == region
         blue, green, red = np.median(levelled[own], axis=0)
         is_skin = 1.1 * green < red < 2 * green and 0.6 * green < blue < 1.1 * green
         if own.mean() < LIGHTING.thumb and (depth[own].max() <= 6 or is_skin):
-            foreign |= 255 * cv2.dilate(own.view(np.uint8), _NEAR, iterations=3 if is_skin else 1)
+            foreign |= 255 * cv2.dilate(own.view(np.uint8), _NEAR, iterations=3 if is_skin else 1).astype(
+                np.uint8
+            )
     foreign[(depth == 0) & (dark == 0)] = 255  # The line of the edge itself.
     return np.asarray(foreign, np.uint8)

@@ -1,4 +1,4 @@
-"""The straight lines that may be a sheet's edges, and the evidence along each. Lengths are in small pixels."""
+"""The straight lines that may be a sheet's edges, and the evidence along each, in a small picture."""
 
 from functools import cached_property
 from typing import NamedTuple

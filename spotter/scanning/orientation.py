@@ -19,9 +19,9 @@ _STRIPS = 6
 
 def strokes_of(page: Colour) -> Singles:
     """How dark the fine marks are, from 0 to 1, with no pictures, rules or paper grain."""
-    gray = np.asarray(cv2.cvtColor(scaled(page, SIDE / max(page.shape[:2])), cv2.COLOR_BGR2GRAY))
+    gray = np.asarray(cv2.cvtColor(scaled(page, SIDE / max(page.shape[:2])), cv2.COLOR_BGR2GRAY), np.uint8)
     paper = without_print(gray, 13)
-    marks = cv2.subtract(~cv2.divide(gray, paper, scale=255), np.full_like(gray, 14))
+    marks = cv2.subtract(np.full_like(gray, 241), cv2.divide(gray, paper, scale=255))
     for rule in ((1, 61), (61, 1)):
         lines = cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones(rule, np.uint8))
         marks = cv2.subtract(marks, lines)
@@ -60,7 +60,7 @@ def _runs(flags: np.ndarray) -> np.ndarray:
 
 
 def _cues(strokes: Singles) -> tuple[Doubles, Doubles]:
-    """Both are positive on upright text: more letters rise than hang, and lines begin level but end ragged."""
+    """Both are positive on upright text: more letters rise than hang, and lines are flush left."""
     rising = []
     for strip in np.array_split(strokes, _STRIPS, axis=1):
         profile = strip.mean(axis=1)

@@ -35,7 +35,7 @@ def has_white_border(picture: Gray) -> bool:
 
 
 def photographed_page(picture: Colour) -> Colour | None:
-    """The sheet, flat and evenly lit, or the two of a spread side by side. None if it is no such photograph."""
+    """The flat sheet, or the two of a spread side by side. None if it is no such photograph."""
     if min(picture.shape[:2]) < 200 or max(picture.shape) > 3 * min(picture.shape[:2]):
         return None
     edges = Edges(picture)

@@ -87,7 +87,7 @@ def quadrilaterals(edges: Edges) -> Iterator[Quadrilateral]:
     first = good & (a < b) & (a < c)
     a, b, c = a[first], b[first], c[first]
     sums = scores[a, b, c][:, None] + scores[b, c] + scores[c, :, a] + scores[:, a, b].T
-    rows, d = np.nonzero((sums > 0) & (lines.T > a[:, None]))
+    rows, d = np.nonzero((sums > 0) & (a[:, None] < lines.T))
     for best in np.argsort(-sums[rows, d])[: limits.tried]:
         own = np.array([a[rows[best]], b[rows[best]], c[rows[best]], d[best]])
         last, following = np.roll(own, 1), np.roll(own, -1)

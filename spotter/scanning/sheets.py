@@ -124,5 +124,5 @@ def _is_blank(preview: Colour, strokes: Singles) -> bool:
     body = np.s_[down:-down, across:-across]
     if np.mean(strokes[body] > 0.08) >= _LEAST_PRINT:
         return False
-    gray = np.asarray(cv2.cvtColor(preview[body][::4, ::4], cv2.COLOR_BGR2GRAY))
+    gray = np.asarray(cv2.cvtColor(preview[body][::4, ::4], cv2.COLOR_BGR2GRAY), np.uint8)
     return bool(np.mean(gray < 0.6 * without_print(gray, 91)) < _LEAST_PICTURE)

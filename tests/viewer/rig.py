@@ -14,6 +14,7 @@ import numpy as np
 
 from spotter import Library, Settings, Spotter
 from spotter.live.server.access import Access
+from spotter.live.sinks.capture import Capture
 from spotter.live.viewer.sink import Viewer
 from spotter.live.watcher import Watcher
 from spotter.session import warm_up
@@ -112,8 +113,9 @@ def unpacked(message):
 @contextmanager
 def running(library, names=("browser",), access=None, others=()):
     """A watch of sources that the test feeds, on a thread of its own. Only the `others` may fail."""
-    viewer = Viewer(library, Settings(), access or Access())
-    watcher = Watcher(partial(Spotter, library), [viewer])
+    capture = Capture(library)
+    viewer = Viewer(library, Settings(), access or Access(), capture=capture)
+    watcher = Watcher(partial(Spotter, library), [capture, viewer])
     sources = {name: watcher.add(PushSource(name)).source for name in names}
     for source in others:
         watcher.add(source)

@@ -71,7 +71,7 @@ def corners(args: argparse.Namespace, _folder: Path) -> None:
             under = [white_desk(int(rng.integers(230, 248)))] * (desk == "White")
             viewpoint = replace(overhead(STAND, rng, 16), tilt=rng.uniform(0, 25))
             shot = Scene([*under, *sheets], VIEWS["fullpage"], rng).shot(viewpoint)
-            found = np.vstack([page.corners for page in find_pages(shot.image).pages] or [[np.inf] * 2])
+            found = np.vstack([page.corners for page in find_pages(shot.image).pages] or [np.full(2, np.inf)])
             for truth in (each.to_frame(UNIT) for each in shot.truths[len(under) :]):
                 misses = np.linalg.norm(truth[:, None] - found, axis=-1).min(axis=1)
                 errors.append(100 * misses.max() / np.linalg.norm(truth[0] - truth[3]))

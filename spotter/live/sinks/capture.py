@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import math
+import secrets
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -88,15 +90,7 @@ class Capture(Sink):
             self._closed = True
         if self._path:
             self._saving.cancel()
-            try:
-                pages = await asyncio.wrap_future(self._worker.submit(self._save, self._path))
-                log.info(
-                    "%s: %s",
-                    self._path,
-                    counted(pages, "page") if pages else "not written, as no page was shown",
-                )
-            except OSError as error:
-                self._watcher.fail(SpotterError(f"{self._path}: {error.strerror or error}"))
+            await asyncio.wrap_future(self._worker.submit(self._save_finally, self._path))
         await asyncio.wrap_future(self._worker.submit(self._lesson.close))
         self._worker.shutdown()
 
@@ -139,6 +133,17 @@ class Capture(Sink):
                 if not warned:
                     log.warning("%s: %s; it will be tried again", self._path, error.strerror or error)
                 warned = True
+
+    def _save_finally(self, path: Path) -> None:
+        try:
+            pages = self._save(path)
+            log.info("%s: %s", path, counted(pages, "page") if pages else "not written, as no page was shown")
+        except OSError as error:
+            # Windows does not let a file be replaced while a reader has it open.
+            spare, kept = path.with_stem(f"{path.stem}-{secrets.token_hex(4)}"), ""
+            with suppress(OSError):
+                kept = f"; the capture is in {spare}" if self._save(spare) else ""
+            self._watcher.fail(SpotterError(f"{path}: {error.strerror or error}{kept}"))
 
     def _save(self, path: Path) -> int:
         with replacing(path) as file:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from spotter.errors import UsageError
+from spotter.live.server.access import origin_of
 from spotter.live.viewer.sockets import json_object
 
 T = TypeVar("T")
@@ -24,6 +26,18 @@ class Workers:
     async def __call__(self, job: Callable[..., T], *arguments: Any) -> T:
         async with self._room:
             return await asyncio.to_thread(job, *arguments)
+
+
+def own_pages_only(handler: Handler) -> Handler:
+    """Sites that `--allow-origin` lets in may read the library and add notes, but not do this."""
+
+    async def guarded(request: web.Request) -> web.StreamResponse:
+        origin = request.headers.get("Origin")
+        if origin is not None and origin_of(origin) != origin_of(f"{request.scheme}://{request.host}"):
+            raise web.HTTPForbidden(text="Only the viewer's own pages may do that.")
+        return await handler(request)
+
+    return guarded
 
 
 async def read_bytes(request: web.Request, limit: int) -> bytes:

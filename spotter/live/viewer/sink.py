@@ -19,8 +19,11 @@ from spotter.live.feed import Feed
 from spotter.live.pins.layers import Layers
 from spotter.live.server.access import Access, serve
 from spotter.live.sink import Seen, Sink, Watch
+from spotter.live.sinks.capture import Capture
 from spotter.live.viewer.broadcast import Broadcast
 from spotter.live.viewer.camera import Camera
+from spotter.live.viewer.capture_routes import CaptureRoutes
+from spotter.live.viewer.learn_routes import LearnRoutes
 from spotter.live.viewer.pin_routes import PinRoutes
 from spotter.live.viewer.requests import MAX_BODY, Workers
 from spotter.live.viewer.routes import Routes
@@ -42,6 +45,7 @@ class Viewer(Sink):
         access: Access,
         launch: bool = False,
         layers: Layers | None = None,
+        capture: Capture | None = None,
     ) -> None:
         self.url = ""
         """Once it is open."""
@@ -50,7 +54,7 @@ class Viewer(Sink):
         self._launch = launch and access.token is None and _has_screen()
         self._broadcast = Broadcast(self._status)
         self._stack = AsyncExitStack()
-        self._layers = layers or Layers()
+        self._layers, self._capture = layers or Layers(), capture
 
     async def open(self, watcher: Watch) -> None:
         self._watcher = watcher
@@ -64,6 +68,8 @@ class Viewer(Sink):
         work, changed = Workers(), self._broadcast.changed
         app.add_routes(_static_routes(self._access) + Routes(self._library, work, changed).table())
         app.add_routes(PinRoutes(self._library, self._layers, work, changed).table())
+        app.add_routes(LearnRoutes(self._library, self._broadcast.newest, work).table())
+        app.add_routes(CaptureRoutes(self._capture).table() if self._capture else [])
         app.router.add_get("/api/view", self._broadcast.connect)
         app.router.add_get("/api/camera", camera.connect)
         app.router.add_get("/api/track", tracking.connect)
@@ -100,7 +106,8 @@ class Viewer(Sink):
             sources.append({"name": feed.name, **state, **figures})
         broker = stats["broker"] and ("connected" if stats["broker"]["connected"] else "disconnected")
         pins = " ".join(map(str, (*self._library.pinned.state(), self._layers.changes)))
-        return {"sources": sources, "broker": broker or "off", "pins": pins}
+        capture = self._capture and ("on" if self._capture.running else "off")
+        return {"sources": sources, "broker": broker or "off", "pins": pins, "capture": capture}
 
     async def _report(self, _: web.Request) -> web.Response:
         return web.json_response(self._status())

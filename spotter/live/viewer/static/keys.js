@@ -2,7 +2,7 @@
 
 import { $ } from "./dom.js";
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** `letters` has an action for each key. `escape` gives whether it had anything to stop. */
 export function bindKeys({ letters, escape, space, enter, arrow }) {

@@ -1,5 +1,6 @@
 // The viewer: joins the feed, the two stages, the panels and the keys.
 
+import { showCapture } from "./capture.js";
 import { $, announce, coalesce, complain, isOn, onSwitch, retract, setSwitch, write } from "./dom.js";
 import { Feed } from "./feed.js";
 import { Finger } from "./finger.js";
@@ -7,6 +8,7 @@ import { Focus, inOrder } from "./focus.js";
 import { centre, isInView } from "./geometry.js";
 import { Guide, NO_PAGE, framing } from "./guide.js";
 import { bindKeys } from "./keys.js";
+import { Learning } from "./learn.js";
 import { mark, markOutlines, markTip } from "./marks.js";
 import { compare, describe } from "./messages.js";
 import { Notes } from "./notes.js";
@@ -57,6 +59,7 @@ const finger = new Finger({
   pin: (page, pin) => (canPlay(pin) ? playback.play(pin) : selection.quote(page, pin.text, true)),
   read: (page, words, goesOn) => selection.follow(page, words, goesOn),
 });
+new Learning(feed);
 let announced, textTimer, flatTurns = 0;
 
 function visit(place) {
@@ -130,6 +133,9 @@ function describeView() {
   const [similar] = feed.similar;
   write("differs", similar ? compare(similar) : "");
   $("similar").hidden = !similar;
+  const isUnknown = Boolean(feed.shot && !feed.wishes.frozen && (headline || similar));
+  $("learn").hidden = !(isUnknown && feed.source?.state === "running") && document.activeElement !== $("learn");
+  showCapture(feed.status?.capture);
   $("anyway").hidden = Boolean(feed.wishes.frozen);
   $("pointed").hidden = !$("pointed-link").textContent;
   $("corners").hidden = !pointer.awaitsCorners;
