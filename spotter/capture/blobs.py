@@ -41,7 +41,7 @@ def blobs_of(view: Colour, page: Colour, inside: Gray, hidden: Gray | None) -> B
     page_channels = cv2.split(page)
     lightest = np.minimum.reduce(page_channels)
     is_white = lightest >= min(np.quantile(lightest[::3, ::3], 0.9) - 25, 225)
-    plain = ~grown(mask_of(~is_white), 2) & inside
+    plain: Gray = inside & ~grown(mask_of(~is_white), 2)
     bare = (plain & ~hand)[::3, ::3] > 0
     if bare.sum() < 20:
         return Blobs(0 * inside, 0 * view, grown(hand, limits.nib), 0 * inside)
@@ -53,7 +53,7 @@ def blobs_of(view: Colour, page: Colour, inside: Gray, hidden: Gray | None) -> B
     # The blue of a deep shadow is no colour of its own.
     tinted &= mask_of((high > 0.6) | (high < 0.8 * around) | (red > blue))
     solid = mask_of(high < limits.solid * around) & plain
-    found = tinted | solid
+    found: Gray = tinted | solid
     skin = mask_of((red > 1.08 * green) & (green > blue))
     opaque = found & (skin | mask_of(high < limits.translucent * around))
     things = shrunk(opaque, limits.widest // 2)

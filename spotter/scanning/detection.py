@@ -112,7 +112,7 @@ def _judged(outline: Quadrilateral, edges: Edges) -> Candidate | None:
             picture, to_picture, (_GRID, _GRID), None, cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
         )
 
-    bare, marks, grain = map(sampled, (edges.bare, edges.print, edges.grain))
+    bare, marks, grain = sampled(edges.bare), sampled(edges.print), sampled(edges.grain)
     gray = cv2.cvtColor(bare, cv2.COLOR_BGR2GRAY)
     inside, around = _OUTSIDE < -0.03, (_OUTSIDE > 0.03) & (gray > 0)
     along, inner, outer = np.abs(_PLACES - 0.5) < 0.45, *np.searchsorted(_PLACES, (0.02, -0.04))

@@ -1,5 +1,6 @@
 """The pages in a photograph: where each lies, and its flat picture."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -14,12 +15,14 @@ from spotter.scanning.flattening import flattened
 from spotter.scanning.lighting import evenly_lit
 from spotter.scanning.lines import Edges, without_print
 from spotter.scanning.perspective import UNIT, homography_to, shape_of
-from spotter.scanning.spine import find_spine
+from spotter.scanning.spine import binding_width, find_spine
 from spotter.scanning.tracing import traced
 
 _SIDES = 1200, 4000  # The least and the most pixels on a flat page's long side.
 _LEAST_PRINT = 0.0006  # Of a page that is not blank: about three words.
-_LEAST_PICTURE = 0.03  # The same, where it has no fine print.
+_MARGIN = 0.6  # The share of an open book's margin that is bare paper.
+_LIFTED = 0.15  # The log of the ratio of two facing pages' aspects, beyond which they do not both lie flat.
+_LEAST_PICTURE = 0.03  # Of a page that has no fine print, and is not blank.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,17 @@ class Sheet:
                 Warp(sheet.warp.homography @ [[0, -1, 1], [1, 0, 0], [0, 0, 1]], grid), 1 / sheet.aspect
             )
         return sheet
+
+    def unbound(self, preview: Colour) -> "Sheet":
+        """Without the comb or spiral that its preview may show along a side."""
+        for turns in range(4):
+            if cut := binding_width(np.rot90(preview, turns)):
+                sheet = self.turned(turns)
+                homography = sheet.warp.homography @ [[1 - cut, 0, cut], [0, 1, 0], [0, 0, 1]]
+                return Sheet(Warp(homography, sheet.warp.displacement), sheet.aspect * (1 - cut)).turned(
+                    -turns
+                )
+        return self
 
     def picture(self, photograph: Colour) -> Colour:
         """Flat and evenly lit, and as fine as the photograph is where the page is nearest."""
@@ -79,9 +93,13 @@ def pages_of(candidates: list[Candidate], edges: Edges, photograph: Colour, usua
     sheets = [
         sheet for each in candidates for sheet in _sheets(each, edges, photograph, len(candidates) == 1)
     ]
+    sheets = [sheet.unbound(sheet.preview(photograph)) for sheet in sheets]
     previews = [evenly_lit(sheet.preview(photograph)) for sheet in sheets]
     strokes = [orientation.strokes_of(preview) for preview in previews]
     kept = [n for n in range(len(sheets)) if not _is_blank(previews[n], strokes[n])]
+    if len(kept) == 2 and abs(math.log(sheets[0].aspect / sheets[1].aspect)) > _LIFTED:
+        # One is lifted or cut off. Unless it has real print, its marks are the hand that holds it.
+        kept = [n for n in kept if strokes[n].mean() > 0.2 * strokes[1 - n].mean()] or kept
     if not kept:
         return Scan([], len(sheets), usual_turns)
     turns = orientation.turns_to_upright([strokes[n] for n in kept], usual_turns)
@@ -105,7 +123,7 @@ def _sheets(found: Candidate, edges: Edges, photograph: Colour, may_be_spread: b
         warp = Warp(enlarge @ small.homography, small.displacement)
         return Sheet(warp, shape_of(warp.outline(), photograph.shape[1::-1])[0])
 
-    if may_be_spread and not found.is_cover:
+    if may_be_spread and not found.is_cover and found.margin > _MARGIN:
         whole = Sheet.within(Warp(enlarge).to_frame(corners), photograph)
         turns = int(whole.aspect < 1)  # A spread lies lengthwise.
         preview = whole.turned(turns).preview(photograph)

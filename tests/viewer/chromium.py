@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +11,10 @@ import pytest
 from tests.viewer import rig
 
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
+
+AXE = Path(__file__).parents[2] / ".tools/axe/node_modules/axe-core/axe.min.js"
+WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+needs_axe = pytest.mark.skipif(not AXE.exists(), reason="axe-core is not installed")
 
 # Headless Chromium has no voices, so what it is asked to say is written down instead. With `slow` set,
 # an utterance lasts until the test ends it.
@@ -87,6 +92,13 @@ def on_screen(page, pixel):
 def on_video(page, point):
     """Where a point of the paper is in the window, in the rig's usual view."""
     return on_screen(page, rig.pixel(point))
+
+
+def check_wcag(page):
+    page.evaluate(f"() => {{ if (!window.axe) {{ {AXE.read_text('utf-8')} }} }}")
+    script = "(values) => axe.run({ runOnly: { type: 'tag', values }, preload: false })"
+    found = page.evaluate(script, WCAG)["violations"]
+    assert [(fault["id"], node["html"]) for fault in found for node in fault["nodes"]] == []
 
 
 def hear(page, text):

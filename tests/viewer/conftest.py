@@ -1,8 +1,6 @@
-import asyncio
 import shutil
-from functools import cache
+from functools import cache, partial
 
-import aiohttp
 import pytest
 
 from tests.viewer import rig, typeset
@@ -34,14 +32,7 @@ def book(_libraries):
 @pytest.fixture
 def ask(guide):
     with rig.running(guide) as live:
-
-        async def send(method, path, **options):
-            async with aiohttp.request(method, live.url + path, **options) as response:
-                is_json = response.content_type == "application/json"
-                response.body = await (response.json() if is_json else response.read())
-                return response
-
-        yield lambda *request, **options: asyncio.run(send(*request, **options))
+        yield partial(rig.ask, live)
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from types import SimpleNamespace
 
+import aiohttp
 import cv2
 import numpy as np
 
@@ -108,6 +109,16 @@ def unpacked(message):
     head, rest = json.loads(message[4 : 4 + length]), np.frombuffer(message[4 + length :], np.uint8)
     parts = np.split(rest, [head["lengths"][0]])
     return head, *(cv2.imdecode(part, cv2.IMREAD_COLOR) if len(part) else None for part in parts)
+
+
+def ask(live, method, path, **options):
+    async def send():
+        async with aiohttp.request(method, live.url + path, **options) as response:
+            is_json = response.content_type == "application/json"
+            response.body = await (response.json() if is_json else response.read())
+            return response
+
+    return asyncio.run(send())
 
 
 @contextmanager

@@ -1,16 +1,11 @@
 """Low vision, speech and the keyboard, in Chromium."""
 
-from pathlib import Path
-
 import pytest
 
 from spotter.live.server.access import Access
 from tests.pins.samples import BOX, sound
 from tests.viewer import rig, typeset
-from tests.viewer.chromium import expect, filming, hear, press, visit
-
-AXE = Path(__file__).parents[2] / ".tools/axe/node_modules/axe-core/axe.min.js"
-WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+from tests.viewer.chromium import check_wcag, expect, filming, hear, needs_axe, press, visit
 
 # The control that has the focus, if something else is drawn over its middle.
 COVERED = """() => {
@@ -120,15 +115,9 @@ def test_framing_hints_are_heard(browser, book):
         assert page.evaluate("spoken") == list(views)
 
 
-@pytest.mark.skipif(not AXE.exists(), reason="axe-core is not installed")
+@needs_axe
 @pytest.mark.parametrize(("scheme", "width", "height"), [("light", 1280, 800), ("dark", 320, 568)])
 def test_axe_finds_no_fault_of_wcag_22_aa(browser, guide, tmp_path, scheme, width, height):
-    def check():
-        page.evaluate(f"() => {{ if (!window.axe) {{ {AXE.read_text('utf-8')} }} }}")
-        script = "(values) => axe.run({ runOnly: { type: 'tag', values }, preload: false })"
-        found = page.evaluate(script, WCAG)["violations"]
-        assert [(fault["id"], node["html"]) for fault in found for node in fault["nodes"]] == []
-
     guide.add_note(rig.NAME, 1, (0.1, 0.1, 0.2, 0.2), "A note")
     guide.pin(rig.NAME, [{"page": 1, "box": BOX, "text": "A pin", "audio": sound(tmp_path / "a.wav")}])
     options = {"color_scheme": scheme, "viewport": {"width": width, "height": height}, "outages": True}
@@ -136,24 +125,24 @@ def test_axe_finds_no_fault_of_wcag_22_aa(browser, guide, tmp_path, scheme, widt
         filming(guide, rig.view()[::-1, ::-1].copy(), access=Access(token="open+sesame")) as live,
         visit(browser, live.url, **options) as page,
     ):
-        check()  # The form that asks for the token.
+        check_wcag(page)  # The form that asks for the token.
         page.get_by_label("Token").fill("open+sesame")
         press(page, "Enter")
         expect(page.get_by_role("button", name="Put it right")).to_be_visible()
         page.get_by_role("tab", name="Links").click()
-        check()
+        check_wcag(page)
         page.get_by_role("tab", name="Pins").click()
         expect(page.get_by_role("switch", name="pins")).to_be_visible()
-        check()
+        check_wcag(page)
         page.get_by_role("tab", name="Notes").click()
         page.locator("#video").focus()
         press(page, "ArrowRight")
-        check()
+        check_wcag(page)
         for key in "nt?":
             press(page, key)
             expect(page.get_by_role("dialog")).to_be_visible()
-            check()
+            check_wcag(page)
             press(page, "Escape")
         page.goto(live.url + "present")
         press(page, "Space")
-        check()
+        check_wcag(page)
