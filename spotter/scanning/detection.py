@@ -14,11 +14,16 @@ from spotter.scanning.quadrilaterals import Quadrilateral, quadrilaterals
 
 
 class SheetThresholds(NamedTuple):
-    least_area: float = 0.03  # Of the picture.
+    least_area: float = 0.05  # Of the picture.
     cut_area: float = 0.2  # The same, for each side on which the sheet runs out of the picture.
+    tiny: float = 0.12  # What is smaller must have a clear outline...
+    good_support: float = 0.65  # ...with this support. With less, a sheet needs...
+    some_print: float = 0.02  # ...this much print...
+    filling: float = 0.75  # ...or this much of the picture.
     small: float = 0.27  # What is smaller must be in the picture whole...
     square: float = 1.17  # ...and is a sticky note or a coaster unless it is longer than this.
     longest: float = 3.2  # A sheet's long side over its short one: a receipt, or an open album.
+    longest_cut: float = 2.3  # The same, if it runs out of the picture.
     skew: float = 0.2  # The cosine of its corners.
     support: float = 0.5  # The mean of its sides'.
     brighter: float = 0.02  # In log brightness: a side on which the sheet stands out from the desk.
@@ -26,7 +31,9 @@ class SheetThresholds(NamedTuple):
     cover_area: float = 0.12  # What is darker than the desk must be this large...
     cover_light: float = 90  # ...and somewhere this light, to be a cover and not a keyboard.
     tint: float = 0.2  # By which the log of a ratio of channels varies over one sheet.
-    grain: float = 0.025  # The most that bare paper has.
+    grain: float = 0.015  # The most that bare paper has...
+    noise: float = 0.03  # ...unless the camera is noisy, and then the sheet needs...
+    much_print: float = 0.04  # ...this much print, or a clear outline.
     least_print: float = 0.001  # Of a sheet.
     print_outside: float = 0.012  # Around a figure or a table, which is then no sheet.
     plain: float = 0.6  # The share of a picture with no edges that must be smooth and light, to be a page.
@@ -50,6 +57,8 @@ class Candidate:
     """For each side, by how much the sheet is brighter than what is beside it, in log brightness."""
     printed: float
     """The share of it that is print."""
+    is_smooth: bool = True
+    """As paper is between its print."""
     margin: float = 1
     """The share of its margin that has the colour of its paper."""
     score: float = 0
@@ -63,6 +72,15 @@ class Candidate:
         """As paper does on most desks."""
         sides = self.contrast[~self.outline.cut]
         return len(sides) > 0 and float(np.median(sides)) > SHEETS.brighter
+
+    @property
+    def is_outlined(self) -> bool:
+        """Every side is an edge, and parts it from the desk about as clearly as the others."""
+        sizes = np.abs(self.contrast)
+        least = np.clip(0.3 * np.median(sizes), 0.01, 0.1)
+        return bool(
+            self.outline.support.min() > 0.38 and self.outline.support.mean() > 0.6 and sizes.min() > least
+        )
 
     @property
     def is_cover(self) -> bool:
@@ -98,7 +116,7 @@ def _judged(outline: Quadrilateral, edges: Edges) -> Candidate | None:
         return None
     aspect, skew = shape_of(outline.corners, tuple(edges.size))
     aspect = max(aspect, 1 / aspect)
-    if aspect > limits.longest or skew > limits.skew * (1 + cut.any()):
+    if aspect > (limits.longest_cut if cut.any() else limits.longest) or skew > limits.skew * (1 + cut.any()):
         return None
     overhang = np.abs(outline.corners / edges.size - 0.5).max() - 0.5
     if area < limits.small and (aspect < limits.square or cut.any() or overhang > 0.03):
@@ -127,35 +145,50 @@ def _judged(outline: Quadrilateral, edges: Edges) -> Candidate | None:
     margin = float(rim.sum()) / max(len(rim), 1)
     within, beyond = marks[inside].sum(), marks[around & own_tint & (gray > 0.6 * paper)].sum()
     score = outline.score * (0.3 + margin) ** 2 * (within + 9) / (within + beyond + 9)
-    sheet = Candidate(outline, area, contrast, float(marks[inside].mean()), margin, score)
+    printed = float(marks[inside].mean())
+    is_smooth = _is_smooth(grain[inside & (gray > 0.6 * paper)], printed)
+    sheet = Candidate(outline, area, contrast, printed, is_smooth, margin, score)
     if not sheet.stands_out:
         if beyond > limits.print_outside * around.sum():
             return None
         if sheet.is_cover and (cut.any() or area < limits.cover_area or paper < limits.cover_light):
             return None
-    if cut.sum() > 1 and not _is_paper(bare[inside], grain[inside]):
+    # Pens, cables and the edge of a keyboard enclose things too, but what they enclose is desk.
+    is_likely = (
+        area > limits.filling or printed > limits.some_print or outline.support.mean() > limits.good_support
+    )
+    if not (sheet.is_outlined or (is_smooth and is_likely)):
+        return None
+    if area < limits.tiny and not (sheet.is_outlined and outline.support.mean() > limits.good_support):
+        return None
+    if cut.sum() > 1 and not _is_pale(bare[inside & (gray > 0)]):
         return None
     return sheet
 
 
-def _is_paper(colours: Colour, grain: Singles) -> bool:
-    """Light and pale, and smooth between its print. With few edges, that tells a page from a desk."""
+def _is_smooth(grain: Singles, printed: float) -> bool:
+    limit = SHEETS.noise if printed > SHEETS.much_print else SHEETS.grain
+    return len(grain) > 0 and bool(np.quantile(grain, 0.15) < limit)
+
+
+def _is_pale(colours: Colour) -> bool:
+    """For the most part. With few edges to go by, that tells a page from a desk."""
     high, low = colours.max(axis=-1), colours.min(axis=-1)
     light = max(0.6 * float(np.quantile(high, 0.95)), SHEETS.cover_light)
-    return bool(
-        np.mean((high > light) & (low > 0.7 * high)) > SHEETS.plain and np.quantile(grain, 0.1) < SHEETS.grain
-    )
+    return bool(np.mean((high > light) & (low > 0.7 * high)) > SHEETS.plain)
 
 
 def _whole_picture(edges: Edges) -> Candidate | None:
     """A scan, or a page that fills the view."""
     bare = edges.bare[::2, ::2]
     rough = cv2.morphologyEx(edges.bare, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))[::2, ::2, 1]
-    if not _is_paper(bare, edges.grain[::2, ::2]) or np.mean(rough < 0.015 * bare[..., 1]) < SHEETS.plain:
+    printed = float(edges.print.mean())
+    if not _is_smooth(edges.grain[::2, ::2], printed):
+        return None
+    if not _is_pale(bare) or np.mean(rough < 0.015 * bare[..., 1]) < SHEETS.plain:
         return None
     cut: Flags = np.ones(4, bool)
     outline = Quadrilateral(UNIT * edges.size - 0.5, 0, np.zeros(4), cut)
-    printed = float(edges.print.mean())
     return Candidate(outline, 1, np.zeros(4), printed) if printed >= SHEETS.least_print else None
 
 

@@ -20,7 +20,8 @@ from spotter.scanning.tracing import traced
 
 _SIDES = 1200, 4000  # The least and the most pixels on a flat page's long side.
 _LEAST_PRINT = 0.0006  # Of a page that is not blank: about three words.
-_MARGIN = 0.6  # The share of an open book's margin that is bare paper.
+_MARGIN = 0.9  # The share of an open book's margin that is paper, if its pictures leave little else.
+_WHITE = 0.45  # The share of a page of text that is bare paper.
 _LIFTED = 0.15  # The log of the ratio of two facing pages' aspects, beyond which they do not both lie flat.
 _LEAST_PICTURE = 0.03  # Of a page that has no fine print, and is not blank.
 
@@ -102,7 +103,9 @@ def pages_of(candidates: list[Candidate], edges: Edges, photograph: Colour, usua
         kept = [n for n in kept if strokes[n].mean() > 0.2 * strokes[1 - n].mean()] or kept
     if not kept:
         return Scan([], len(sheets), usual_turns)
-    turns = orientation.turns_to_upright([strokes[n] for n in kept], usual_turns)
+    # The detail of a picture has directions too, which say nothing of its top.
+    texts = [strokes[n] for n in kept if np.mean(previews[n][::8, ::8] > 235) > _WHITE]
+    turns = orientation.turns_to_upright(texts, usual_turns) if texts else usual_turns
     pages = [sheets[n].turned(turns) for n in kept]
     place = pages[0].warp.to_page
     pages.sort(key=lambda page: float(place(page.corners.mean(axis=0)).sum()))
@@ -123,7 +126,7 @@ def _sheets(found: Candidate, edges: Edges, photograph: Colour, may_be_spread: b
         warp = Warp(enlarge @ small.homography, small.displacement)
         return Sheet(warp, shape_of(warp.outline(), photograph.shape[1::-1])[0])
 
-    if may_be_spread and not found.is_cover and found.margin > _MARGIN:
+    if may_be_spread and not found.is_cover and (found.is_smooth or found.margin > _MARGIN):
         whole = Sheet.within(Warp(enlarge).to_frame(corners), photograph)
         turns = int(whole.aspect < 1)  # A spread lies lengthwise.
         preview = whole.turned(turns).preview(photograph)

@@ -62,7 +62,10 @@ def find_spine(spread: Colour, strokes: Singles) -> tuple[float, float] | None:
     # A book that is pressed flat has no shadow, but two blocks of print with a blank band in the middle.
     left, right = np.split(printed[1:-1].mean(axis=0), 2)
     half = round(SPINE.blank * _WIDTH / 2)
-    if max(left[-half:].max(), right[:half].max()) < 0.002 and min(np.median(left), np.median(right)) > 0.005:
+    if (
+        np.quantile([left[-half:], right[:half]], 0.85) < 0.002
+        and min(np.median(left), np.median(right)) > 0.005
+    ):
         return (0.5, 0.5) if lines > 0 else None
     return None
 

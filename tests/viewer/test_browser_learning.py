@@ -21,7 +21,7 @@ def test_a_page_is_learnt_captured_turned_and_dropped(browser, tmp_path, scheme,
         if AXE.exists():
             check_wcag(page)
 
-    options = {"color_scheme": scheme, "viewport": {"width": width, "height": height}}
+    options = {"color_scheme": scheme, "viewport": {"width": width, "height": height}, "outages": True}
     with (
         Library(tmp_path / "library") as library,
         filming(library, photograph(0)) as live,
@@ -42,11 +42,9 @@ def test_a_page_is_learnt_captured_turned_and_dropped(browser, tmp_path, scheme,
         press(page, *["Shift+ArrowDown"] * 4)
         expect(corner).to_have_accessible_name(re.compile(r"8[45]\.\d% down"))
         page.get_by_role("combobox", name="Document").fill(rig.MARKUP)
-        page.screenshot(path=f"/tmp/learn-scratch/v{width}a.png")
         press(page, "Enter")
         expect(page.locator("#learnt-news")).to_have_text("Page 1 is kept.")
         check()
-        page.screenshot(path=f"/tmp/learn-scratch/v{width}b.png")
         press(page, "Escape")
         expect(page.locator("#document")).to_have_text(rig.MARKUP)
         frames = live.watcher.feeds[0].frames
@@ -67,4 +65,3 @@ def test_a_page_is_learnt_captured_turned_and_dropped(browser, tmp_path, scheme,
         assert not library.documents()
         press(page, "Escape")
         expect(button("Learn this page")).to_be_visible()
-        page.screenshot(path=f"/tmp/learn-scratch/v{width}c.png")
