@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from spotter.features.method import Method
     from spotter.library import Library
     from spotter.live.iterate import watch
+    from spotter.live.learn import learn
     from spotter.pin import Pin
     from spotter.reading.poses import PoseEstimator
     from spotter.results import Result, Spot
@@ -25,6 +26,7 @@ __all__ = [
     "Spot",
     "Spotter",
     "SpotterError",
+    "learn",
     "watch",
 ]
 
@@ -39,6 +41,7 @@ _HOMES = {
     "Spot": "results",
     "Spotter": "session",
     "SpotterError": "errors",
+    "learn": "live.learn",
     "watch": "live.iterate",
 }
 

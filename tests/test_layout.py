@@ -16,6 +16,7 @@ LAYERS = [
     {"errors"},
     {"core", "settings", "sample"},
     {"imaging", "geometry", "pin"},
+    {"scanning"},
     {"features", "documents", "results"},
     {"store", "verification", "stills"},
     {"pointing"},
@@ -23,7 +24,7 @@ LAYERS = [
     {"tracking", "indexing", "methods", "patterns", "reading"},
     {"pinning"},
     {"library"},
-    {"session"},
+    {"session", "learning", "capture"},
     {"live", "evaluation"},
     {"cli"},
 ]

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from functools import cache, partial
 from types import SimpleNamespace
 
+import aiohttp
 import cv2
 import numpy as np
 
 from spotter import Library, Settings, Spotter
 from spotter.live.server.access import Access
+from spotter.live.sinks.capture import Capture
 from spotter.live.viewer.sink import Viewer
 from spotter.live.watcher import Watcher
 from spotter.session import warm_up
@@ -109,11 +111,22 @@ def unpacked(message):
     return head, *(cv2.imdecode(part, cv2.IMREAD_COLOR) if len(part) else None for part in parts)
 
 
+def ask(live, method, path, **options):
+    async def send():
+        async with aiohttp.request(method, live.url + path, **options) as response:
+            is_json = response.content_type == "application/json"
+            response.body = await (response.json() if is_json else response.read())
+            return response
+
+    return asyncio.run(send())
+
+
 @contextmanager
 def running(library, names=("browser",), access=None, others=()):
     """A watch of sources that the test feeds, on a thread of its own. Only the `others` may fail."""
-    viewer = Viewer(library, Settings(), access or Access())
-    watcher = Watcher(partial(Spotter, library), [viewer])
+    capture = Capture(library)
+    viewer = Viewer(library, Settings(), access or Access(), capture=capture)
+    watcher = Watcher(partial(Spotter, library), [capture, viewer])
     sources = {name: watcher.add(PushSource(name)).source for name in names}
     for source in others:
         watcher.add(source)
