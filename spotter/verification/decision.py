@@ -17,7 +17,6 @@ CLEAR = -9.0
 
 class DecisionThresholds(NamedTuple):
     named: float = 0.6  # The least confidence at which a page is named: a wrong one is worse than none.
-    sharpness: float = 1.7  # By which log-odds above that are multiplied, to match outcomes in use.
     fewest_tiles: int = 10  # That must be present and not repeat, however well they fit.
     similar: float = 0.5  # The share of its tiles in view that a page which differs must have, to be listed.
     least_clarity: float = 0.7  # The correlation that the best tiles of a wrong page stay below by chance.
@@ -99,10 +98,10 @@ def log_odds(evidence: Presence | Change) -> Any:
     )
 
 
-def calibrated(fitted: float) -> float:
-    """The weights were fitted mostly to near copies, which are rarer in use. What is named stays the same."""
-    least, odds = (math.log(p / (1 - p)) for p in (DECISION.named, min(max(fitted, 1e-9), 1 - 1e-9)))
-    return probability(least + DECISION.sharpness * (odds - least))
+def calibrated(confidence: float) -> float:
+    """Platt scaling, for a page that is named. Near copies are rarer in use than where the rest was fitted."""
+    fitted = _weights("calibration")
+    return max(probability(fitted["bias"] + fitted["slope"] * float(logit(confidence))), DECISION.named)
 
 
 def logit(chance: Any) -> Any:

@@ -32,7 +32,7 @@ from spotter.features.pyramid import Pyramid
 from spotter.recognition.search import SEARCH
 from spotter.recognition.voting import VoteAccumulator
 from spotter.verification.change_map import ChangeMap
-from spotter.verification.decision import DECISION, MODEL, Change, Presence
+from spotter.verification.decision import DECISION, MODEL, Change, Presence, logit
 from spotter.verification.reference import reference
 from spotter.verification.registration import register
 from spotter.verification.verifier import VERIFIER
@@ -51,6 +51,7 @@ _AGAINST = (
     "displaced",
     "misfit",
 )
+_KNOWN = 3  # Known pages to each unknown one, for which confidence is calibrated. Here they are as many.
 _DPI = 250
 _ORDINARY = list(VIEWS.values())
 _AMISS = [view for name, view in SITUATIONS.items() if name not in ("dark", "back")]
@@ -197,6 +198,15 @@ def gather(folder: Path, strokes: Path, seed: int, pages: int) -> None:
     (folder / f"{seed}.samples").write_bytes(pickle.dumps(samples))
 
 
+def _platt(odds: np.ndarray, right: np.ndarray) -> dict[str, float]:
+    """By Newton's method."""
+    terms, weights, line = np.column_stack([np.ones_like(odds), odds]), np.where(right, _KNOWN, 1), np.zeros(2)
+    for _ in range(30):
+        p = 1 / (1 + np.exp(-terms @ line))
+        line += np.linalg.solve(terms.T * (weights * p * (1 - p)) @ terms, terms.T @ (weights * (right - p)))
+    return dict(zip(("bias", "slope"), line.round(3).tolist(), strict=True))
+
+
 def fit(folder: Path) -> None:
     import torch
 
@@ -239,8 +249,10 @@ def fit(folder: Path) -> None:
         kind.__name__: dict(zip(("bias", *kind._fields), np.round(each.tolist(), 3).tolist(), strict=True))
         for kind, each in ((Presence, weights()[0]), (Change, weights()[1]))
     }
-    MODEL.write_text(json.dumps(fitted, indent=1) + "\n")
     named, cases = (confidence() >= DECISION.named).numpy(), [(each.case, each.right) for each in samples]
+    usual = named & np.isin([each.case for each in samples], ["plain", "amiss"])
+    fitted["calibration"] = _platt(logit(confidence().detach().numpy()[usual]), right.numpy()[usual])
+    MODEL.write_text(json.dumps(fitted, indent=1) + "\n")
     for case in sorted(set(cases)):
         own = named[[each == case for each in cases]]
         print(f"{case[0]}, {'right' if case[1] else 'wrong'}: {own.sum()} of {len(own)} named")
