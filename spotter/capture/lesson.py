@@ -13,8 +13,7 @@ import cv2
 import numpy as np
 
 from spotter.capture.chapters import GLIMPSE, shown, title_of
-from spotter.capture.comparing import CleanPage, darkest
-from spotter.capture.masks import mask_of
+from spotter.capture.comparing import CleanPage
 from spotter.capture.pdf import Page, image_object, picture_of, write_pdf
 from spotter.capture.writing import Marks, Writing, kept_share
 from spotter.core.arrays import Colour
@@ -29,7 +28,6 @@ _FINER = 1.75  # The clean page's pixels to one of those: about 200 dpi.
 _USUAL_MM = 297  # The long side of a page whose size is not known.
 _COMPARED = 64  # The latest copies of a page that one in view may be.
 _PREPARED = 4  # Pages that stay ready, since a hand can make one be lost and found again and again.
-_INK = 55  # The darkness from which a stored pixel is a mark, and not the soft edge of one.
 _TOGETHER = 1.0  # Seconds within which pages come into view as a spread, and so keep their own order.
 
 
@@ -51,7 +49,8 @@ class _Copy:
     order: tuple[int, float]
     """The source, and the time at which it was first shown."""
     writing: _Stored | None
-    known: _Stored
+    marks: _Stored
+    """The masks of its settled writing, and of the paper that was seen."""
 
 
 @dataclass
@@ -102,7 +101,7 @@ class Lesson:
             if showing.writing.is_other_copy(look):
                 self._file(self._copies, showing, was_lost=True)
                 showing = self._showings[key] = replace(showing, order=(source, time), start=time)
-            showing.writing.add(look, decisive=is_photograph and not look.covered.any())
+            showing.writing.add(look, is_photograph)
 
     def end(self, source: int = 0) -> None:
         """Its last frame has been given."""
@@ -152,21 +151,26 @@ class Lesson:
         if was_lost and not showing.is_photograph and showing.end - showing.start < GLIMPSE / 2:
             return
         history, picture = showing.writing.history, showing.writing.picture(was_lost)
-        best: tuple[float, int, Colour, Marks] | None = None
+        best: tuple[float, int, Marks] | None = None
         for place in [n for n, copy in enumerate(copies) if copy.print == showing.print][-_COMPARED:]:
-            stored, known = copies[place].writing, zlib.decompress(self._load(copies[place].known))
-            old = picture_of(self._load(stored)) if stored else np.full_like(picture, 255)
-            marked = mask_of(darkest(~old) > _INK)
-            marks = Marks(marked, np.frombuffer(known, np.uint8).reshape(marked.shape))
-            if (share := kept_share(marks, history)) is not None and (not best or share >= best[0]):
-                best = share, place, old, marks
-        order, seen = showing.order, history.known
+            masks = np.frombuffer(zlib.decompress(self._load(copies[place].marks)), np.uint8)
+            old = Marks(*masks.reshape(2, *history.known.shape))
+            if (share := kept_share(old, history)) is not None and (not best or share >= best[0]):
+                best = share, place, old
+        order, marks = showing.order, Marks(showing.writing.settled, history.known)
         if best:
-            _, place, old, marks = best
-            cv2.copyTo(old, ~seen, picture)
-            order, seen = min(order, copies.pop(place).order), seen | marks.known
+            earlier, old = copies.pop(best[1]), best[2]
+            if earlier.writing:
+                cv2.copyTo(picture_of(self._load(earlier.writing)), ~marks.known, picture)
+            still_there = old.marked & (~marks.known | showing.writing.present)
+            order, marks = (
+                min(order, earlier.order),
+                Marks(marks.marked | still_there, marks.known | old.known),
+            )
         writing = self._store(image_object(picture, lossless=True)) if picture.min() < 255 else None
-        copies.append(_Copy(showing.print, order, writing, self._store(zlib.compress(seen.tobytes(), 1))))
+        copies.append(
+            _Copy(showing.print, order, writing, self._store(zlib.compress(np.array(marks).tobytes(), 1)))
+        )
 
     def _pages(self, copies: list[_Copy]) -> Iterator[Page]:
         for copy in sorted(copies, key=lambda each: (each.order, each.print.name)):

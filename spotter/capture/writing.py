@@ -21,6 +21,8 @@ class WritingThresholds(NamedTuple):
 
 WRITING = WritingThresholds()
 _SURE = 2  # Looks after which a mark is believed, and after which it is believed to be gone.
+_SETTLED = 3  # Looks after which it tells this copy from others. A turning leaf's print can last for two.
+_NEAR_HAND = 40  # Pixels within which one photograph is not enough.
 
 
 class Marks(NamedTuple):
@@ -59,7 +61,15 @@ class Writing:
     @property
     def history(self) -> Marks:
         """With what has since been rubbed out."""
-        return Marks(self._ever | mask_of(self._count > 0), self._known)
+        return Marks(self._ever | self.present, self._known)
+
+    @property
+    def present(self) -> Gray:
+        return mask_of(self._count > 0)
+
+    @property
+    def settled(self) -> Gray:
+        return mask_of(self._count >= _SETTLED)
 
     def is_steady(self, look: Look) -> bool:
         """Not so while a leaf turns over the page or the camera swings. Call it for each look."""
@@ -70,32 +80,34 @@ class Writing:
 
     def is_other_copy(self, look: Look) -> bool:
         """Whether writing has gone at once that no hand can have rubbed out."""
-        sure = mask_of(self._count >= _SURE)
+        sure = self.settled
         untouched = sure & ~self._touched & look.visible
         if 2 * cv2.countNonZero(untouched) <= cv2.countNonZero(sure):
             return False
         before = Marks(untouched, self._known & ~grown(sure & ~untouched, 2))
         return kept_share(before, Marks(look.marked | (look.faint & grown(sure, 2)), look.visible)) is None
 
-    def add(self, look: Look, decisive: bool) -> None:
-        """A `decisive` look needs no second one, since none will come."""
-        step, inked = _SURE if decisive else 1, grown(look.marked, 1) & look.visible
+    def add(self, look: Look, is_photograph: bool) -> None:
+        """A photograph is believed at once, since no second look may come."""
+        inked, sure = grown(look.marked, 1) & look.visible, mask_of(self._count >= _SURE)
         mean = cv2.addWeighted(self._darkness, 0.5, look.darkness, 0.5, 0)
         cv2.copyTo(look.darkness, inked, self._darkness)
-        if not decisive:
-            cv2.copyTo(mean, inked & grown(mask_of(self._count >= _SURE), 1), self._darkness)
+        if not is_photograph:
+            cv2.copyTo(mean, inked & grown(sure, 1), self._darkness)
         # What was seen once must be seen again, but what was believed stays while a trace of it shows.
-        bare = look.visible & ~look.marked & (~grown(look.faint, 1) | mask_of(self._count < _SURE))
-        cv2.subtract(self._count + (look.marked & step), bare & step, self._count)
-        np.minimum(self._count, _SURE, out=self._count)
+        bare = look.visible & ~look.marked & ~(grown(look.faint, 1) & sure)
+        self._count = np.minimum(self._count + (look.marked & 1), _SETTLED)
+        cv2.subtract(np.minimum(self._count, _SURE), bare & 1, self._count, bare)
+        if is_photograph:
+            cv2.copyTo(look.marked & _SETTLED, look.visible & ~grown(look.covered, _NEAR_HAND), self._count)
         self._ever |= mask_of(self._count >= _SURE)
         self._known |= look.visible
-        self._touched = (self._touched | look.covered) & ~look.marked & mask_of(self._count > 0)
+        self._touched = (self._touched | look.covered) & ~look.marked & self.present
         self._open, self._visible = self._visible, look.visible
 
     def picture(self, was_lost: bool) -> Colour:
         """On white. If the page `was_lost`, the last look may have caught the leaf that came over it."""
-        marked = mask_of(self._count > 0)
+        marked = self.present
         if was_lost:
             marked &= self._ever | ~self._open
         marked = grown(having(marked, marked, 6), 1)

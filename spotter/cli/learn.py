@@ -10,6 +10,7 @@ from spotter.cli.flags import add_camera_flags
 from spotter.cli.opening import add_library, add_ocr, check_sources, open_library, paths_meant, run_creating
 from spotter.cli.terminal import printable, say
 from spotter.core.wording import counted
+from spotter.errors import UsageError
 
 if TYPE_CHECKING:
     from spotter.live.learn import Event
@@ -35,6 +36,8 @@ def run(args: argparse.Namespace) -> int:
     from streams.network import exit_promptly
 
     check_sources(args)
+    if "browser" in args.sources:
+        raise UsageError("a browser's camera learns pages in the viewer: `spotter watch LIBRARY browser`")
     status = run_creating(args, _learn)
     exit_promptly(status)
     return status

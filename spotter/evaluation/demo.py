@@ -73,7 +73,10 @@ def _film(sheets: list[Sheet]) -> Iterator[Shot]:
 
     for time in np.arange(_PATH[-1][0] * FPS) / FPS:
         now = viewpoint(time)
-        tip, smear = sheets[0].at(*gestures.along(_FINGER, time)), scene.smear(now, viewpoint(time + 1 / FPS), 1 / FPS)
+        tip, smear = (
+            sheets[0].at(*gestures.along(_FINGER, time)),
+            scene.smear(now, viewpoint(time + 1 / FPS), 1 / FPS),
+        )
         hands = [replace(hand, tip=tip)] if _FINGER[0][0] < time < _FINGER[-1][0] else []
         yield scene.shot(now, smear=smear, time=float(time), hands=hands)
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import av
@@ -108,6 +109,18 @@ def test_a_highlighter_is_kept_but_not_a_pen_that_lies_there_and_glare_rubs_noth
     found, stray = score(picture, FORM, strokes)
     assert all(found) and stray < 0.0002
     assert picture[2090, 680, 0] < 150 < 230 < picture[2090, 680, 2]
+
+
+def test_memory_does_not_grow_with_the_number_of_copies(library):
+    frames = [filmed(scribbles(seed, (1, 3))) for seed in range(5)]
+    spots, kept, held = library.locate(frames[0]), Lesson(library), []
+    tracemalloc.start()
+    for number, frame in enumerate(frames):
+        kept.update(frame, spots, number, is_photograph=True)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert kept.write(io.BytesIO()) == 5 and held[-1] - held[1] < 50_000
+    kept.close()
 
 
 def test_photographs_give_their_pages_in_the_order_given(library_path, tmp_path):

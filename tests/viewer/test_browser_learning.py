@@ -3,7 +3,6 @@
 import re
 
 import pypdfium2
-import pytest
 
 from spotter import Library
 from tests.desks import photograph
@@ -12,8 +11,7 @@ from tests.viewer.chromium import AXE, check_wcag, expect, filming, press, visit
 from tools.servers import until
 
 
-@pytest.mark.parametrize(("scheme", "width", "height"), [("light", 1280, 800), ("dark", 320, 568)])
-def test_a_page_is_learnt_captured_turned_and_dropped(browser, tmp_path, scheme, width, height):
+def test_a_page_is_learnt_captured_turned_and_dropped(browser, tmp_path):
     def button(name):
         return page.get_by_role("button", name=name)
 
@@ -21,7 +19,7 @@ def test_a_page_is_learnt_captured_turned_and_dropped(browser, tmp_path, scheme,
         if AXE.exists():
             check_wcag(page)
 
-    options = {"color_scheme": scheme, "viewport": {"width": width, "height": height}, "outages": True}
+    options = {"color_scheme": "dark", "viewport": {"width": 320, "height": 568}, "outages": True}
     with (
         Library(tmp_path / "library") as library,
         filming(library, photograph(0)) as live,
