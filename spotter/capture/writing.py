@@ -14,7 +14,7 @@ class WritingThresholds(NamedTuple):
     unsteady: float = 0.03  # The share of the print that may go missing between two looks.
     blurred: float = 1.7  # A look's blur over that of the one before.
     least_pixels: int = 150  # Of writing that tells two copies apart: about a letter.
-    same_copy: float = 0.7  # The share of its writing that a copy still has when it has gained other...
+    same_copy: float = 0.8  # The share of its writing that a copy still has when it has gained other...
     rubbed_out: float = 0.15  # ...and when it has gained none.
     contrast: float = 1.5  # Gives back to a thin stroke what the camera's blur took.
 
@@ -36,7 +36,7 @@ class Marks(NamedTuple):
 def kept_share(old: Marks, new: Marks) -> float | None:
     """How much of the old writing the new has. None if so little that it is another copy of the page."""
     before = old.marked & new.known
-    lost, count = cv2.countNonZero(before & ~grown(new.marked, 2)), cv2.countNonZero(before)
+    lost, count = cv2.countNonZero(before & ~grown(new.marked, 1)), cv2.countNonZero(before)
     if count < WRITING.least_pixels:
         return 0.0
     gained = cv2.countNonZero(new.marked & old.known & ~grown(old.marked, 2))
@@ -85,7 +85,7 @@ class Writing:
         if 2 * cv2.countNonZero(untouched) <= cv2.countNonZero(sure):
             return False
         before = Marks(untouched, self._known & ~grown(sure & ~untouched, 2))
-        return kept_share(before, Marks(look.marked | (look.faint & grown(sure, 2)), look.visible)) is None
+        return kept_share(before, Marks(look.marked | (look.faint & sure), look.visible)) is None
 
     def add(self, look: Look, is_photograph: bool) -> None:
         """A photograph is believed at once, since no second look may come."""

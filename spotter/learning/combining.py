@@ -23,7 +23,7 @@ class Aligned(NamedTuple):
 
 
 def combined(frames: Sequence[Aligned]) -> Colour:
-    size, flags = frames[0].frame.shape[1::-1], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    size, flags = frames[0].frame.shape[1::-1], cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     pictures = [
         np.asarray(cv2.warpPerspective(frame, homography, size, None, flags, cv2.BORDER_REPLICATE), np.uint8)
         for frame, homography in frames

@@ -22,6 +22,7 @@ _SIDES = 1200, 4000  # The least and the most pixels on a flat page's long side.
 _LEAST_PRINT = 0.0006  # Of a page that is not blank: about three words.
 _MARGIN = 0.9  # The share of an open book's margin that is paper, if its pictures leave little else.
 _WHITE = 0.45  # The share of a page of text that is bare paper.
+_SHARPEN = 1.0
 _LIFTED = 0.15  # The log of the ratio of two facing pages' aspects, beyond which they do not both lie flat.
 _LEAST_PICTURE = 0.03  # Of a page that has no fine print, and is not blank.
 
@@ -69,7 +70,10 @@ class Sheet:
         lengths = np.linalg.norm(self.corners - np.roll(self.corners, -1, axis=0), axis=1)
         side = (lengths / np.tile(sized(self.aspect, 1000), 2)).max() * 1000
         size = sized(self.aspect, int(np.clip(side, *_SIDES)))
-        return evenly_lit(flattened(photograph, self.warp, size, cv2.INTER_CUBIC))
+        flat = flattened(photograph, self.warp, size, cv2.INTER_CUBIC)
+        # The camera's blur is partly undone, or a sharper view would seem to show other print.
+        soft = cv2.GaussianBlur(flat, (0, 0), min(max(size) / side, 3))
+        return evenly_lit(np.asarray(cv2.addWeighted(flat, 1 + _SHARPEN, soft, -_SHARPEN, 0), np.uint8))
 
     def preview(self, photograph: Colour) -> Colour:
         return flattened(photograph, self.warp, sized(self.aspect, orientation.SIDE))

@@ -15,6 +15,7 @@ _STEP = 0.5  # Small pixels between the offsets that are tried.
 _TURN = 0.05  # What moving by one offset costs, where a clear edge gains about 0.5.
 _PULL = 0.15  # What lying at the full reach costs.
 _STIFFNESS, _RIGID = 15.0, 30.0
+_JUMP = 1.6  # Small pixels between neighbouring places.
 _STRAIGHT = 0.8  # The share of an edge that must lie on a line for the rest to be something else.
 
 
@@ -87,7 +88,10 @@ def _edge(samples: np.ndarray, offsets: Doubles, bound: Flags) -> Doubles:
 
 def _spline(found: Doubles, trust: Doubles, stiffness: Doubles) -> Doubles:
     """A smoothing spline that ignores a thumb or a torn place."""
-    bending, weights = np.diff(np.eye(len(found)), 2, axis=0) * stiffness[1:-1, None], trust
+    bending = np.diff(np.eye(len(found)), 2, axis=0) * stiffness[1:-1, None]
+    # Paper bends but does not jump, so the fit starts from the longest stretch between jumps.
+    stretches = np.r_[0, np.cumsum(np.abs(np.diff(found)) > _JUMP)]
+    weights = trust * (stretches == np.bincount(stretches, trust).argmax())
     for _ in range(5):
         curve = np.linalg.solve(np.diag(weights + 1e-3) + _STIFFNESS * bending.T @ bending, weights * found)
         weights = trust / (1 + (curve - found) ** 2) ** 2

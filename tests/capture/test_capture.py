@@ -156,7 +156,8 @@ def test_another_file_is_not_overwritten(library_path, documents, tmp_path, flag
 def test_the_pdf_survives_ctrl_c_and_a_kill(library_path, tmp_path, number, seconds):
     strokes, pdf, results = scribbles(0, (2,)), tmp_path / "out.pdf", tmp_path / "results"
     cv2.imwrite(str(tmp_path / "a.jpg"), filmed(strokes))
-    code = f"import spotter.cli as c, spotter.live.sinks.capture as s; s._SAVE_SECONDS = {seconds}; exit(c.main())"
+    code = "import spotter.cli as cli, spotter.live.sinks.capture as sink\n"
+    code += f"sink._SAVE_SECONDS = {seconds}; exit(cli.main())"
     words = "watch", library_path, tmp_path / "a.jpg", "--loop", "--capture", pdf, "--jsonl", results
     with subprocess.Popen(
         [sys.executable, "-c", code, *map(str, words)], stderr=subprocess.DEVNULL
