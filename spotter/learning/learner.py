@@ -20,6 +20,10 @@ from spotter.store.snapshot import Snapshot
 _SAME_AREA = 0.6  # The share of a learnt page that another picture of it shows.
 
 
+class NoPage(Unreadable):
+    """A picture shows none."""
+
+
 @dataclass(frozen=True)
 class Learnt:
     """What became of a page that was shown. One that is `added` would survive a crash."""
@@ -44,12 +48,10 @@ class Learner:
                 document.append([], ocr)
 
     def photograph(self, picture: Colour, same_camera: bool = False) -> list[Learnt]:
-        """Raises Unreadable if it shows no page. Under the `same_camera`, pages likely lie as before."""
+        """Raises NoPage. Under the `same_camera`, pages likely lie as before."""
         scan = find_pages(picture, self._turns if same_camera else 0)
         if not scan.pages:
-            raise Unreadable(
-                "the sheet in it is blank" if scan.blank else "no sheet of paper was found in it"
-            )
+            raise NoPage("the sheet in it is blank" if scan.blank else "no sheet of paper was found in it")
         self._turns = scan.turns
         return [self.page(sheet.picture(picture)) for sheet in scan.pages]
 

@@ -17,7 +17,7 @@ from spotter.documents.page import Unreadable
 from spotter.documents.pictures import as_colour
 from spotter.errors import SpotterError
 from spotter.learning.combining import Aligned, combined
-from spotter.learning.learner import Learner, Learnt
+from spotter.learning.learner import Learner, Learnt, NoPage
 from spotter.learning.stillness import Showings
 from spotter.library import Library
 from spotter.stills import STILLS
@@ -122,7 +122,7 @@ class Learning:
             yield Event(source.label, f"{source.label}: no sheet of paper lay still in it")
 
     def _combined(self, frames: list[Aligned]) -> list[Learnt]:
-        with suppress(Unreadable):  # Between the pages of a video there may be anything.
+        with suppress(NoPage):  # Between the pages of a video there may be anything.
             return self._learner.photograph(combined(frames), same_camera=True)
         return []
 

@@ -68,10 +68,14 @@ class Candidate:
         return self.outline.corners
 
     @property
+    def _usual_contrast(self) -> float:
+        sides = self.contrast[~self.outline.cut]
+        return float(np.median(sides)) if len(sides) else 0
+
+    @property
     def stands_out(self) -> bool:
         """As paper does on most desks."""
-        sides = self.contrast[~self.outline.cut]
-        return len(sides) > 0 and float(np.median(sides)) > SHEETS.brighter
+        return self._usual_contrast > SHEETS.brighter
 
     @property
     def is_outlined(self) -> bool:
@@ -84,8 +88,7 @@ class Candidate:
 
     @property
     def is_cover(self) -> bool:
-        sides = self.contrast[~self.outline.cut]
-        return len(sides) > 0 and float(np.median(sides)) < -SHEETS.darker
+        return self._usual_contrast < -SHEETS.darker
 
 
 def find_candidates(edges: Edges) -> list[Candidate]:
@@ -93,16 +96,15 @@ def find_candidates(edges: Edges) -> list[Candidate]:
     found: list[Candidate] = []
     tried: list[Doubles] = []
     for outline in quadrilaterals(edges):
-        centres = np.sort(outline.corners, axis=0)
-        if tried and np.abs(np.array(tried) - centres).max(axis=(1, 2)).min() < 5:
+        places = np.sort(outline.corners, axis=0)
+        if tried and np.abs(np.array(tried) - places).max(axis=(1, 2)).min() < 5:
             continue
-        tried.append(centres)
+        tried.append(places)
         found += filter(None, [_judged(outline, edges)])
     found = [each for each in found if each.printed >= SHEETS.least_print] or found
     found.sort(key=lambda each: -each.score)
-    whole = _whole_picture(edges)
     if not found:
-        return [whole] if whole else []
+        return [whole] if (whole := _whole_picture(edges)) else []
     best = next((each for each in found if _lies_on(each, found[0])), found[0])
     return [best, *[each for each in found if _lies_beside(each, best)][:1]]
 

@@ -20,11 +20,11 @@ from spotter.scanning.tracing import traced
 
 _SIDES = 1200, 4000  # The least and the most pixels on a flat page's long side.
 _LEAST_PRINT = 0.0006  # Of a page that is not blank: about three words.
+_LEAST_PICTURE = 0.03  # The same, if it has no fine print.
 _MARGIN = 0.9  # The share of an open book's margin that is paper, if its pictures leave little else.
 _WHITE = 0.45  # The share of a page of text that is bare paper.
-_SHARPEN = 1.0
+_SHARPEN = 1.0  # The amount of the unsharp mask.
 _LIFTED = 0.15  # The log of the ratio of two facing pages' aspects, beyond which they do not both lie flat.
-_LEAST_PICTURE = 0.03  # Of a page that has no fine print, and is not blank.
 
 
 @dataclass(frozen=True, eq=False)
