@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import av
@@ -110,6 +111,18 @@ def test_a_highlighter_is_kept_but_not_a_pen_that_lies_there_and_glare_rubs_noth
     assert picture[2090, 680, 0] < 150 < 230 < picture[2090, 680, 2]
 
 
+def test_memory_does_not_grow_with_the_number_of_copies(library):
+    frames = [filmed(scribbles(seed, (1, 3))) for seed in range(5)]
+    spots, kept, held = library.locate(frames[0]), Lesson(library), []
+    tracemalloc.start()
+    for number, frame in enumerate(frames):
+        kept.update(frame, spots, number, is_photograph=True)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert kept.write(io.BytesIO()) == 5 and held[-1] - held[1] < 50_000
+    kept.close()
+
+
 def test_photographs_give_their_pages_in_the_order_given(library_path, tmp_path):
     prose, strokes = colour(pages.prose(1), 200), scribbles(0, (2,))
     for name, picture in {"a": filmed(strokes), "b": filmed([], prose)}.items():
@@ -143,7 +156,8 @@ def test_another_file_is_not_overwritten(library_path, documents, tmp_path, flag
 def test_the_pdf_survives_ctrl_c_and_a_kill(library_path, tmp_path, number, seconds):
     strokes, pdf, results = scribbles(0, (2,)), tmp_path / "out.pdf", tmp_path / "results"
     cv2.imwrite(str(tmp_path / "a.jpg"), filmed(strokes))
-    code = f"import spotter.cli as c, spotter.live.sinks.capture as s; s._SAVE_SECONDS = {seconds}; exit(c.main())"
+    code = "import spotter.cli as cli, spotter.live.sinks.capture as sink\n"
+    code += f"sink._SAVE_SECONDS = {seconds}; exit(cli.main())"
     words = "watch", library_path, tmp_path / "a.jpg", "--loop", "--capture", pdf, "--jsonl", results
     with subprocess.Popen(
         [sys.executable, "-c", code, *map(str, words)], stderr=subprocess.DEVNULL
