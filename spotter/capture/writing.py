@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from spotter.capture.comparing import Look, darkest
-from spotter.capture.masks import grown, having, mask_of
+from spotter.capture.comparing import MARKS, Look, darkest
+from spotter.capture.masks import grown, having, mask_of, shrunk
 from spotter.core.arrays import Colour, Gray
 
 
@@ -110,6 +110,9 @@ class Writing:
         marked = self.present
         if was_lost:
             marked &= self._ever | ~self._open
+        # What only the last look showed, and reaches in from the page's edge, is a pen that was missed.
+        edge = ~shrunk(np.full_like(marked, 255), round(2 * MARKS.rim * min(marked.shape)))
+        marked &= self._ever | ~having(grown(marked & ~self._ever, 4), edge)
         marked = grown(having(marked, marked, 6), 1)
         # All channels gain alike, and none so much that it is clipped, so that the colour stays.
         gains = np.clip(235 / np.arange(1, 257, dtype=np.float32), 1, WRITING.contrast)

@@ -14,7 +14,7 @@ from spotter.verification.occlusion import Occlusion
 
 class FingertipThresholds(NamedTuple):
     least_area: int = 30  # Of a hand's part on the page.
-    faint: float = 0.25  # The probability of being hidden that joins the parts of a thin pen.
+    faint: float = 0.25  # The probability of being hidden from which a pixel counts. A thin pen gets little.
     tip: float = 0.3  # The network's output from which a peak is a tip...
     new_tip: float = 0.6  # ...and from which one is believed that was not there before. Glare gives less.
     depth: float = 5  # From where the hand enters to a tip that points.
@@ -53,11 +53,11 @@ class _Candidate(NamedTuple):
 
 
 def find_hands(found: Occlusion) -> Hands | None:
-    if (mask := found.hidden > 0.5).sum() < FINGERTIP.least_area:
+    if (mask := found.hidden > FINGERTIP.faint).sum() < FINGERTIP.least_area:
         return None
     # Grown by a pixel, so that a highlight does not cut a pen in two.
     count, labels = cv2.connectedComponents(
-        cv2.dilate((found.hidden > FINGERTIP.faint).view(np.uint8), np.ones((3, 3))), ltype=cv2.CV_16U
+        cv2.dilate(mask.view(np.uint8), np.ones((3, 3))), ltype=cv2.CV_16U
     )
     regions = np.asarray(labels, np.uint16)
     edge = cv2.erode(found.seen, np.ones((5, 5)), borderValue=(0,)) < found.seen

@@ -26,28 +26,29 @@ class Rest:
     def __init__(self) -> None:
         self.resting = False
         self._path: deque[tuple[float, ...]] = deque()
-        self._wrote = -math.inf
+        self._wrote, self._arrived = -math.inf, math.inf
 
     def update(self, place: Doubles, time: float) -> Doubles:
         """Gives the place, steadied while the tip is still."""
+        self._arrived = min(self._arrived, time)
         self._path.append((time, *place.tolist()))
-        while len(self._path) > REST.fewest_frames and self._path[1][0] < time - 1:
+        while self._path[0][0] < time - (1 if len(self._path) > REST.fewest_frames else 1 + REST.pause):
             self._path.popleft()
         times, xs, ys = zip(*self._path, strict=True)
         if max(_turns(xs), _turns(ys)) >= REST.strokes:
             self._wrote = time
         start = int(np.searchsorted(times, time - REST.dwell, "right")) - 1
-        recent = np.column_stack([xs, ys])[max(start, 0) :]
+        arrival = int(np.searchsorted(times, self._arrived))
+        recent = np.column_stack([xs, ys])[max(start, arrival) :]
         across, along = sorted(np.ptp(recent, axis=0))
-        still = start >= 0 and along < REST.still
+        still = start >= arrival and along < REST.still
         reads_on = self.resting and across < REST.off_line and along < REST.reading
         self.resting = bool(still or reads_on) and time > self._wrote + REST.pause
         return np.asarray(recent.mean(axis=0)) if still else place
 
     def lose(self) -> None:
-        """The tip has gone. That it was writing is remembered."""
-        self.resting = False
-        self._path.clear()
+        """The tip has gone. Its path is kept, since a writing hand often hides its own pen."""
+        self.resting, self._arrived = False, math.inf
 
 
 def _turns(values: tuple[float, ...]) -> int:

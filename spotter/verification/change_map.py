@@ -77,7 +77,7 @@ class ChangeMap:
             batches.append(windows.judge(batch, suspicion.amid))
             judged, done = Judged(*map(np.concatenate, zip(*batches, strict=True))), done + len(batch)
             flat = warp.displacement is None
-            self.evidence = weigh(judged, corners, suspicion.agreement, askew, flat, found.misfit)
+            self.evidence = weigh(judged, corners, suspicion.agreement, askew, flat)
             for row, column in batch.tolist():
                 blocks = np.s_[row : row + SPAN[0], column : column + SPAN[1]]
                 self._judged[level][blocks] = found.worst[blocks]

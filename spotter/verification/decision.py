@@ -74,14 +74,10 @@ class Change(NamedTuple):
     """The share of the window that something lies on."""
     askew: Any
     """How far the print around the window runs askew to the page's, on paper that is flat."""
-    unsupported: Any
-    """The share of the print around it that is not explained, on paper that is bent."""
     false_alarms: Any
     """The log of the number of windows that were suspicious but the same, as on crumpled paper."""
     displaced: Any
     """The share of the patches that seemed to differ, and did not once they were aligned."""
-    misfit: Any
-    """The log of the usual unexplained share of a block of print."""
 
 
 @cache

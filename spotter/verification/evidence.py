@@ -8,9 +8,7 @@ from spotter.verification.network import Label
 from spotter.verification.windows import Judged, at_cells
 
 
-def weigh(
-    judged: Judged, corners: Integers, agreement: Singles, askew: Singles, flat: bool, misfit: float
-) -> Change:
+def weigh(judged: Judged, corners: Integers, agreement: Singles, askew: Singles, flat: bool) -> Change:
     """The windows `judged` are those of the first `corners`. The rest may yet prove to be false alarms."""
     cells, (replaced, added, missing) = judged.cells, np.moveaxis(judged.changes, -1, 0)
     changed, own, each = replaced + added + missing, corners[: len(cells)], (1, 2)
@@ -28,8 +26,6 @@ def weigh(
         amount=np.log1p(np.maximum(judged.patch, 0) @ (1 - turned)),
         hidden=cells[..., Label.HIDDEN].mean(axis=each),
         askew=turned * flat,
-        unsupported=(1 - around) * (not flat),
         false_alarms=np.log1p(len(corners) - len(cells) + np.count_nonzero(same)),
         displaced=judged.cleared.sum() / (judged.cleared.sum() + confirmed.sum() + 1),
-        misfit=np.log(misfit + 0.01),
     )

@@ -42,18 +42,16 @@ class Residuals:
     """How brightly the paper is lit, if this is the paper."""
     contrast: float
     """Of the print, as the network's input takes it."""
-    misfit: float
-    """The usual share of a block of print that is left unexplained."""
 
 
 def residuals(tiles: Tiles, rectifier: Rectifier) -> Residuals:
     blocks = np.zeros((2 * (len(tiles.detail) // tiles.columns), tiles.columns), _BLOCK)
     _regress(*rectifier, tiles.image, blocks)
     unexplained, absent = np.empty((2, *blocks.shape), np.float32)
-    contrast, misfit = _normalise(blocks.reshape(-1), unexplained.reshape(-1), absent.reshape(-1))
+    contrast = _normalise(blocks.reshape(-1), unexplained.reshape(-1), absent.reshape(-1))
     seen = blocks["seen"] > 0
     inked, worst = seen & (blocks["ink"] > INKED**2), np.maximum(unexplained, absent)
-    return Residuals(seen, inked, unexplained, absent, worst, blocks["light"], contrast, misfit)
+    return Residuals(seen, inked, unexplained, absent, worst, blocks["light"], contrast)
 
 
 @helper
@@ -175,7 +173,7 @@ def _median(values: Singles, usual: float) -> float:
 
 
 @kernel
-def _normalise(blocks: Records, unexplained: Singles, absent: Singles) -> tuple[float, float]:
+def _normalise(blocks: Records, unexplained: Singles, absent: Singles) -> float:
     """Frames differ in sharpness, contrast and noise, so each is measured against its own matching blocks."""
     values, matching, blank = np.empty((6, len(blocks)), np.float32), 0, 0
     for block in blocks:
@@ -200,4 +198,4 @@ def _normalise(blocks: Records, unexplained: Singles, absent: Singles) -> tuple[
         else:  # At this size, one word for another leaves little more than the usual misfit.
             unexplained[n] = (block.residual - 1.15 * expected) / ordinary
         absent[n] = max(contrast / 2 - max(block.slope, 0), 0) ** 2 * block.ink / ordinary
-    return contrast, misfit
+    return contrast

@@ -112,12 +112,12 @@ def test_bad_files_are_named_and_cost_nothing(fresh, tmp_path):
 
 
 def test_a_failure_midway_leaves_no_page_behind(fresh, tmp_path, monkeypatch):
-    def prepare(sheet, method, ocr, original=preparing._prepare_page):
+    def prepare(sheet, method, ocr, original=preparing.prepare_page):
         if not sheet.words:
             raise ValueError("odd page")
         return original(sheet, method, ocr)
 
-    monkeypatch.setattr(preparing, "_prepare_page", prepare)
+    monkeypatch.setattr(preparing, "prepare_page", prepare)
     monkeypatch.setattr(writer, "_BATCH_PAGES", 4)
     bad = pages.write_pdf(tmp_path / "bad.pdf", [pages.prose(101)] * 9 + [pages.blank()] * 9)
     with pytest.raises(SpotterError, match=r"bad.pdf: page 10: ValueError: odd page$"):

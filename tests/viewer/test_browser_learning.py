@@ -63,3 +63,6 @@ def test_a_page_is_learnt_captured_turned_and_dropped(browser, tmp_path):
         assert not library.documents()
         press(page, "Escape")
         expect(button("Learn this page")).to_be_visible()
+    (kept,) = tmp_path.glob("lesson *.pdf")
+    with pypdfium2.PdfDocument(kept) as document:
+        assert len(document) >= 1

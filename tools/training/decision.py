@@ -40,17 +40,7 @@ from spotter.verification.verify import Verification, verify
 from tools import corpus, near_copies
 from tools.training.windows import SHAPE, handwriting
 
-_AGAINST = (
-    "scarcity",
-    "show_through",
-    "written",
-    "hidden",
-    "askew",
-    "unsupported",
-    "false_alarms",
-    "displaced",
-    "misfit",
-)
+_AGAINST = ("scarcity", "show_through", "written", "hidden", "askew", "false_alarms", "displaced")
 _KNOWN = 3  # Known pages to each unknown one, for which confidence is calibrated. Here they are as many.
 _DPI = 250
 _ORDINARY = list(VIEWS.values())
@@ -200,7 +190,11 @@ def gather(folder: Path, strokes: Path, seed: int, pages: int) -> None:
 
 def _platt(odds: np.ndarray, right: np.ndarray) -> dict[str, float]:
     """By Newton's method."""
-    terms, weights, line = np.column_stack([np.ones_like(odds), odds]), np.where(right, _KNOWN, 1), np.zeros(2)
+    terms, weights, line = (
+        np.column_stack([np.ones_like(odds), odds]),
+        np.where(right, _KNOWN, 1),
+        np.zeros(2),
+    )
     for _ in range(30):
         p = 1 / (1 + np.exp(-terms @ line))
         line += np.linalg.solve(terms.T * (weights * p * (1 - p)) @ terms, terms.T @ (weights * (right - p)))

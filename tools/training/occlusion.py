@@ -20,7 +20,7 @@ _SIDE = 96
 _FINE = 2 * _SIDE
 _DPI = 2 * INK_DPI / 2**LEVEL
 _YS, _XS = np.mgrid[:_FINE, :_FINE].astype(np.float32)
-_POSES = *POSES, *POSES[:2]
+_POSES = *POSES, *POSES[:2], "pen"
 _TO_CROP = np.diag([_DPI, _DPI, 1])
 _EACH_PAGE = 16
 
@@ -204,7 +204,7 @@ def examples(rng: Generator) -> Iterator[tuple[Singles, np.ndarray]]:
     hands: list[Hand] = []
     while True:
         complexion = skin(rng.random()) if rng.random() < 0.85 else rng.uniform(20, 240, 3)
-        hands = [*hands[-15:], Hand.draw(_POSES[rng.integers(len(_POSES))], complexion, rng, _DPI)]
+        hands = [*hands[-15:], Hand.draw(rng.choice(_POSES), complexion, rng, _DPI)]
         dpi = _DPI * rng.choice([1, rng.uniform(0.6, 3)])
         page = (real_page if rng.random() < 0.7 else typeset_page)(rng, 2 * dpi).image
         page = np.pad(

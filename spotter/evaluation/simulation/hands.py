@@ -38,8 +38,8 @@ def _limbs(pose: Pose, complexion: Doubles, rng: Generator) -> tuple[list[_Limb]
     """And the tips of the fingers and the pen that stand out."""
     r, length, tips = rng.uniform(0.25, 0.36), rng.uniform(2.2, 3.2), [(0.0, 0.0)]
     if pose == "pen":
-        barrel, cone, grip = rng.uniform(0.12, 0.21), rng.uniform(0.35, 0.8), rng.uniform(0.9, 1.7)
-        colour = rng.uniform(15, 60, 3) if rng.random() < 0.4 else rng.uniform(20, 235, 3)
+        barrel, cone, grip = rng.uniform(0.12, 0.27), rng.uniform(0.35, 1), rng.uniform(0.9, 1.7)
+        colour = rng.uniform(15, 90) + rng.normal(0, 3, 3) if rng.random() < 0.5 else rng.uniform(20, 235, 3)
         nib = colour if rng.random() < 0.6 else np.full(3, rng.uniform(30, 190))
         limbs = [
             _Limb((0, 0.025), (0, cone), (0.025, barrel), 0.3, nib),
@@ -130,7 +130,9 @@ class Hand:
                 rng.standard_normal(cells[::-1], np.float32), (width, height), interpolation=cv2.INTER_CUBIC
             )
             light += rng.uniform(0, depth) * noise
-        lit = colours * light[..., None] + (rng.uniform(0, 35) * bulge**12)[..., None]
+        is_skin = colours[..., 0] == np.float32(complexion[0])
+        shine = np.exp(-(((across - rng.normal(0, 0.3)) / rng.uniform(0.15, 0.6)) ** 2)) * rng.uniform(0, 120)
+        lit = colours * light[..., None] + np.where(is_skin, rng.uniform(0, 35) * bulge**12, shine)[..., None]
         size = rng.uniform(0.85, 1.15) * np.array([rng.choice([-1, 1]), 1])
         return cls(
             np.dstack([lit, 255 * alpha]).clip(0, 255).astype(np.uint8), dpi, np.array(tips) * size, size

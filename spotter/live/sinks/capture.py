@@ -5,6 +5,7 @@ import logging
 import math
 import secrets
 import threading
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -52,10 +53,16 @@ class Capture(Sink):
         self._sampling = {feed: _Sampling() for feed in watcher.feeds}
         if self._path:
             self.start()
-            self._saving = asyncio.create_task(self._save_often())
 
     def start(self) -> None:
-        self.running = True
+        """Without a path, the PDF is a new file beside the library."""
+        if self.running:
+            return
+        if not self._path:
+            name = f"lesson {time.strftime('%Y-%m-%d %H.%M')} {secrets.token_hex(2)}.pdf"
+            self._path = self._library.path.absolute().with_name(name)
+            log.info("capturing to %s", self._path)
+        self.running, self._saving = True, asyncio.create_task(self._save_often())
         for feed in self._sampling:
             feed.pointer_askers.add(self)
 
@@ -88,7 +95,7 @@ class Capture(Sink):
             self.finish(feed)
         with self._turn:
             self._closed = True
-        if self._path:
+        if self.running and self._path:
             self._saving.cancel()
             await asyncio.wrap_future(self._worker.submit(self._save_finally, self._path))
         await asyncio.wrap_future(self._worker.submit(self._lesson.close))

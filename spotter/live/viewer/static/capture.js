@@ -13,7 +13,7 @@ async function save() {
 
 async function start() {
   await request("/api/capture", { method: "POST" });
-  announce("The pages that you show are now captured. Save the PDF before you stop spotter.");
+  announce("The pages that you show are now captured.");
 }
 
 /** `state` is the status's: "off", "on", or nothing if there is no capture. */
