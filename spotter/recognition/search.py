@@ -202,7 +202,7 @@ class Search:
                 for rival in (self._every_copy() if 2 * len(others) > SEARCH.most_rivals else others)
             ]
             if sibling := verifier.sibling_of(similar, family):
-                return self._name(verifier, *sibling, others)
+                return self._name(verifier, *sibling, rivals)
         # With less than nearly all of the view explained, the page itself may yet turn up in a later pass.
         if similar.fit >= SEARCH.settled:
             return verifier.as_similar(page, similar)

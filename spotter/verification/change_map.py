@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from spotter.core.arrays import Box, Gray, Integers, Singles
+from spotter.core.arrays import Box, Doubles, Gray, Integers, Singles
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.warp import Warp
 from spotter.verification.decision import CLEAR, DECISION, Change, log_odds, probability
@@ -117,6 +117,15 @@ class ChangeMap:
             marked = strongest[n, : len(summed), : summed.shape[1]] & (summed > CLEAR)
             self._odds[area] = np.where(marked, summed, CLEAR)
         self.odds = float(self._odds.max())
+
+    def is_in_doubt(self, points: Doubles) -> bool:
+        """Whether the print at any of these points of the page is less than certainly the same."""
+        near = cv2.dilate(self._odds, np.ones((3, 7), np.uint8))
+        columns, rows = (points * self.page.size / CELL).astype(int).clip(0, np.array(near.shape[::-1]) - 1).T
+        return bool((near[rows, columns] > -DECISION.certain).any())
+
+    def differing_points(self) -> Doubles:
+        return np.asarray((np.argwhere(self._odds > 0)[:, ::-1] + 0.5) * CELL / self.page.size)
 
     def differences(self) -> tuple[Box, ...]:
         """Boxes round the print that differs, from the top."""

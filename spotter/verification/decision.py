@@ -95,7 +95,7 @@ def log_odds(evidence: Presence | Change) -> Any:
 
 
 def calibrated(confidence: float) -> float:
-    """Platt scaling, for a page that is named. Near copies are rarer in use than where the rest was fitted."""
+    """Platt scaling, for a page that is named. Near copies are rarer in use than in the fitting."""
     fitted = _weights("calibration")
     return max(probability(fitted["bias"] + fitted["slope"] * float(logit(confidence))), DECISION.named)
 

@@ -52,8 +52,14 @@ class Detection:
         return tuple(sorted(name for name in [*self.pages, *tied] if name != self.name))
 
 
+def _doubts_too(passed: Verification, rejected: Verification) -> bool:
+    """Near copies vary in the same few places, so where one differs, a doubt about another is enough."""
+    points = rejected.warp.to_frame(rejected.changes.differing_points())
+    return passed.changes.is_in_doubt(passed.warp.to_page(points))
+
+
 def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray | None) -> Detection | None:
-    """None if the frame is more like a page that did not pass than like any that did."""
+    """None if the frame is more like a page that did not pass than like any that did, or like a third."""
     waiting = sorted(hypotheses, key=lambda hypothesis: (not hypothesis.verification.passes, hypothesis.name))
     best, compared = waiting[0], {}
 
@@ -69,8 +75,9 @@ def disambiguate(hypotheses: Sequence[Hypothesis], frame: Pyramid, hidden: Gray 
     for other in waiting[1:]:
         if other.verification.passes and compare(other)[1] < -DIFFERENCE.leaning:
             best = other
-    if any(not other.verification.passes and compare(other)[1] < -DIFFERENCE.decisive for other in waiting):
-        return None
+    for other in (each for each in waiting if not each.verification.passes):
+        if _doubts_too(best.verification, other.verification) or compare(other)[1] < -DIFFERENCE.decisive:
+            return None
     rivals = [
         Rival(
             other.pages,

@@ -13,6 +13,7 @@ from spotter.verification.residuals import Residuals
 
 _ROWS = TILE // 2  # Pixels down a block.
 _FEWEST_BLOCKS = 20  # About two lines of a receipt.
+_SUPPORT = 60, 160  # Blocks of the page that must show, since pages that share only a few lines are common.
 _STRIP = 3  # Columns of blocks.
 _MOST_REGIONS = 3
 _SLOPES = np.tan(np.radians(np.arange(-16, 16.1, 0.25)))
@@ -43,7 +44,8 @@ def skews(found: Residuals, ink: Gray, rectifier: Rectifier) -> Singles:
                 (_slope(ink.astype(np.float32), None) or 0.0) if own is None else own
             )  # A scan may be askew.
             result[around] = np.clip(math.degrees(abs(slope - own)) / DECISION.askew * 2 - 1, 0, 1)
-    return result
+    agreeing = np.count_nonzero(found.inked & (found.worst < 4 * DECISION.suspicious))
+    return result * np.float32(np.interp(agreeing, _SUPPORT, (0, 1)))
 
 
 def _runs_off(region: Flags, found: Residuals) -> bool:

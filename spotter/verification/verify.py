@@ -13,7 +13,7 @@ from spotter.geometry.warp import Warp
 from spotter.verification.change_map import ChangeMap
 from spotter.verification.decision import DECISION, Presence, log_odds, probability
 from spotter.verification.lucas_kanade import REACH, align
-from spotter.verification.reference import DISTINCT, TILE, Reference, Tiles
+from spotter.verification.reference import DISTINCT, INKED, TILE, Reference, Tiles
 from spotter.verification.registration import REGISTRATION, aligned
 from spotter.verification.visibility import Visibility, visibility
 
@@ -51,8 +51,10 @@ class Verification:
         # An edge or wood grain is faintly like a part of many pictures, so a poor fit needs more tiles.
         clear = self.presence.correlation > DECISION.least_clarity and self.fit >= DECISION.similar
         needed = DECISION.fewest_tiles * (1.0 if clear else 3)
-        if clear and self.view.tiles.level > _FAR:  # So far away, a whole page may not have that many.
-            needed = min(needed, max(0.8 * np.count_nonzero(self.view.tiles.detail >= DISTINCT), needed / 2))
+        tiles = self.view.tiles
+        if clear and tiles.level > _FAR and len(self.view.inked) == np.count_nonzero(tiles.contrast >= INKED):
+            # So far away, the whole page may not have that many distinct tiles.
+            needed = np.clip(0.8 * np.count_nonzero(self.found["detail"] >= DISTINCT), 0.7 * needed, needed)
         enough = self.presence.tiles >= math.log1p(needed)
         return enough and probability(self.presence_odds) >= DECISION.named
 
