@@ -28,6 +28,9 @@ class FingertipThresholds(NamedTuple):
 FINGERTIP = FingertipThresholds()
 _AROUND, _NEAR = 10, 5
 _DISTANCES = np.hypot(*np.ogrid[-_AROUND : _AROUND + 1, -_AROUND : _AROUND + 1])
+_DISCS = np.array(
+    [(disc := _DISTANCES.ravel() <= radius) / disc.sum() for radius in (5, _AROUND)], np.float32
+)
 
 
 class Hands(NamedTuple):
@@ -71,7 +74,10 @@ def find_hands(found: Occlusion) -> Hands | None:
     for region in np.flatnonzero(entering):
         own = regions == region
         hand, entry = found.hidden * own, np.argwhere(own & edge & mask)[:, ::-1]
-        candidates = [_candidate(found, hand, entry, *at) for at in np.argwhere(peaks & (owners == region))]
+        places = np.argwhere(peaks & (owners == region))[:, ::-1]
+        reaches = np.hypot(*(places - entry.mean(axis=0)).T)
+        foremost = np.flatnonzero(reaches > reaches.max(initial=0) - 1.5 * FINGERTIP.beside)
+        candidates = [_candidate(found, hand, entry, reaches[n], *places[n][::-1]) for n in foremost]
         tips += filter(None, [_pointing(candidates)])
     hidden = (255 * found.hidden * entering[regions]).astype(np.uint8)
     shift = np.array([[1, 0, found.corner[0]], [0, 1, found.corner[1]]], float)
@@ -115,10 +121,12 @@ def _centre(found: Occlusion, row: int, column: int) -> Doubles:
     return np.asarray(offset + np.array([column, row]))
 
 
-def _candidate(found: Occlusion, hand: Singles, entry: np.ndarray, row: int, column: int) -> _Candidate:
+def _candidate(
+    found: Occlusion, hand: Singles, entry: np.ndarray, reach: float, row: int, column: int
+) -> _Candidate:
     place, hidden = _centre(found, row, column), _around(hand, row, column)
-    width, stout = (float(hidden[radius >= _DISTANCES].mean()) for radius in (5, _AROUND))
-    reach, depth = np.linalg.norm(place - entry.mean(axis=0)), np.linalg.norm(place - entry, axis=1).min()
+    width, stout = (_DISCS @ hidden.ravel()).tolist()
+    depth = np.hypot(*(place - entry).T).min()
     return _Candidate(place, float(reach), float(depth), float(found.tips[row, column]), width, stout)
 
 

@@ -109,7 +109,7 @@ class Tracker:
 
     def _note(self, verified: Verification, time: float) -> None:
         """What was seen before outweighs one blurred frame, but no more than that."""
-        self._presence = min(self._presence, DECISION.certain) + verified.presence_odds
+        self._presence = min(self._presence, DECISION.certain / 2) + verified.presence_odds
         unsettled = not verified.is_there or (self.changes.odds > 0 and not self._differs)
         self._due = time if unsettled else time + TRACKING.verify
         self._usual.fill(-math.inf)

@@ -96,7 +96,7 @@ class ChangeMap:
             blocks[(found.seen & (found.worst < DECISION.suspicious)).repeat(down, 0).repeat(across, 1)] = (
                 CLEAR
             )
-            doubted = (blocks > 0).reshape(len(judged), down, -1, across).any(axis=(1, 3))
+            doubted = (blocks > -DECISION.certain).reshape(len(judged), down, -1, across).any(axis=(1, 3))
             self.odds = float(self._odds.max())
         if not (fresh | doubted).any():
             return None

@@ -27,6 +27,8 @@ OCCLUSION_NETWORK = Network(
 LEVEL = 2
 """Of the ink, for a page of ordinary size."""
 _CELL, _ROW = 8, 64  # The input's height and width are multiples of these.
+_MARGIN = 16  # Of an occlusion's pixels: more than a hand moves between frames.
+_SPARSE = np.s_[::7, ::7]
 _MOST_PIXELS = 130_000  # Of the page in view. More of a large sheet are taken at a coarser level.
 
 
@@ -47,10 +49,24 @@ class Occlusion(NamedTuple):
     """The frame's colour of bare paper."""
 
 
-def occlusion(page: Reference, warp: Warp, frame: Pyramid, colour: Colour | None) -> Occlusion | None:
-    """`colour` is the frame in BGR. None if the page is not in view."""
+def occlusion(
+    page: Reference, warp: Warp, frame: Pyramid, colour: Colour | None, last: Occlusion | None = None
+) -> Occlusion | None:
+    """`colour` is the frame in BGR. None if the page is not in view.
+
+    With the `last` one, only the part is looked at in which that found something, and a margin.
+    """
     if len(region := warp.region(frame.size)) < 3:
         return None
+    if last:
+        left, top, width, height = cv2.boundingRect((last.hidden > 0.5).view(np.uint8))
+        low = np.add(last.corner, (left, top))
+        low, high = (
+            (low - _MARGIN) / last.page_size,
+            (low + _MARGIN + np.array([width, height])) / last.page_size,
+        )
+        low, high = np.maximum(low, region.min(axis=0)), np.minimum(high, region.max(axis=0))
+        return _label(page, warp, frame, colour, last.level, low, high, last.white)
     pixels = np.ptp(region, axis=0) @ np.diag(page.size) / 2**LEVEL
     level = LEVEL + max(math.ceil(math.log(pixels.prod() / _MOST_PIXELS + 1e-9, 4)), 0)
     return _label(page, warp, frame, colour, level, region.min(axis=0), region.max(axis=0), None)
@@ -77,7 +93,7 @@ def _label(
         return None
     places = _places(warp, (left, top), ink.shape, size)
     grey, bgr, seen = _sample(frame, colour, places)
-    if not seen[::4, ::4].any():
+    if not seen[_SPARSE].any():
         return None
     white = _white(ink, bgr, seen) if white is None else white
     channels = np.zeros((-(-len(ink) // _CELL) * _CELL, -(-ink.shape[1] // _ROW) * _ROW, 4), np.float32)
@@ -95,7 +111,7 @@ def _sample(frame: Pyramid, colour: Colour | None, places: Singles) -> tuple[Gra
     level = level_for(math.sqrt(abs(np.linalg.det([steps[0, 1], steps[1, 0]]))))
     shrunk = 2**level
     grey = cv2.remap(frame.level(level), (places + 0.5) / shrunk - 0.5, None, cv2.INTER_LINEAR)
-    bgr = cv2.merge([grey] * 3) if colour is None else cv2.remap(colour, places, None, cv2.INTER_LINEAR)
+    bgr = cv2.merge([grey] * 3) if colour is None else cv2.remap(colour, places, None, cv2.INTER_NEAREST)
     inside = cv2.inRange(places, (shrunk, shrunk), (frame.width - 1 - shrunk, frame.height - 1 - shrunk))
     return np.asarray(grey), np.asarray(bgr), np.asarray(inside // 255, np.uint8)
 
@@ -117,12 +133,12 @@ def _places(warp: Warp, corner: tuple[int, int], shape: tuple[int, ...], size: D
 
 def _white(ink: Gray, bgr: Colour, seen: Gray) -> Singles:
     """How the frame would show white paper, from the brighter half of what should be lightest."""
-    where = seen[::4, ::4] > 0
-    shades, colours = ink[::4, ::4][where], bgr[::4, ::4][where]
-    light = shades >= np.median(shades)
+    where = seen[_SPARSE] > 0
+    shades, colours = ink[_SPARSE][where], bgr[_SPARSE][where]
+    light = shades >= np.sort(shades)[len(shades) // 2]
     whites = colours[light] * (np.float32(275) / (shades[light, None] + np.float32(20)))
-    order = np.argsort(whites[:, 1])
-    return np.asarray(np.median(whites[order[len(order) // 2 :]], axis=0) + 1, np.float32)
+    brighter = whites[np.argsort(whites[:, 1])[len(whites) // 2 :]]
+    return np.asarray(np.sort(brighter, axis=0)[len(brighter) // 2] + 1, np.float32)
 
 
 @kernel

@@ -20,6 +20,7 @@ SHAPE = WINDOW[0] // CELL, WINDOW[1] // CELL
 """Cells in a window."""
 _CHANGES = np.s_[Label.REPLACED : Label.MISSING + 1]
 _PATCHES = 3  # In one window.
+_CLEARED = 0.2
 _RISE, _MOST_DOUBT = 1.5, 0.85
 _UPRIGHTS = 0.16  # The mean step between neighbouring inputs, across a cell of sparse text.
 _LEAST_ZOOM = 0.45  # Frame pixels to one of a patch's, below which a finer patch shows no more.
@@ -121,8 +122,8 @@ class Windows:
             patch = aligned_patch(ink, rectifier.cut(left, top, *reach.area), self.contrast, reach)
             differs = float(label_patch(patch.channels)[_CHANGES] @ counts[row, column])
             best, doubt[around] = max(best, (logit(differs), patch.correlation)), 0
-            changes[around] *= min(differs / seemed, 1)
-            cleared += differs < 0.5 < seemed
+            changes[around] *= min(2 * differs / seemed, 1)  # A patch that is unsure takes nothing away.
+            cleared += differs < _CLEARED and seemed > 0.5
             self.doubt = self.doubt if differs > 0.5 else min(_RISE * self.doubt, _MOST_DOUBT)
             if best[0] > DECISION.certain:
                 break

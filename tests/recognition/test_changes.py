@@ -61,6 +61,22 @@ def test_a_copy_with_other_entries_is_similar_and_no_spot(merged, tmp_path, kind
         assert spots == [] and [each.document for each in spots.similar] == [f"{kind}.pdf"]
 
 
+def test_a_few_digits_of_a_sum_are_enough_where_near_copies_differ(merged, tmp_path):
+    for number in range(200, 208):
+        sheet = Sheet(member(tmp_path, "invoice", number))
+        near = Viewpoint(sheet.at(0.5, 0.62), dpi=190, tilt=15)
+        assert merged.locate(scene([sheet], "handheld", number).shot(near).image) == []
+
+
+def test_a_far_page_on_a_desk_full_of_detail(shelf):
+    rng = np.random.default_rng(6)
+    for number in (2, 7, 13):
+        frame = cv2.resize(rng.integers(20, 150, (90, 160), np.uint8), (1280, 720), interpolation=cv2.INTER_CUBIC)
+        small = cv2.resize(page("book.pdf", number), (136, 176), interpolation=cv2.INTER_AREA)
+        frame[300:476, 700:836] = cv2.convertScaleAbs(cv2.GaussianBlur(small, (0, 0), 0.5), alpha=0.85)
+        assert names(shelf.locate(frame)) == [("book.pdf", number)]
+
+
 def test_the_right_one_of_many_letters_that_differ_in_one_line(merged, tmp_path):
     for number in (0, 31, 66, 79):
         (spot,) = merged.locate(scene(member(tmp_path, "line", number), "fullpage", number).shot(WHOLE).image)
