@@ -25,7 +25,7 @@ class DecisionThresholds(NamedTuple):
     suspicious: float = 0.04  # The unexplained share of a block of print from which the network is asked.
     dark: float = 0.7  # With less of the nearby paper's light than this, a block is not paper.
     most_windows: int = 24  # Judged in one look at a page.
-    doubt: float = 0.03  # The probability of a difference in a cell from which its patch is looked at.
+    doubt: float = 0.06  # The probability of a difference in a cell from which its patch is looked at.
     askew: float = 0.8  # Degrees from which lines of print look like another sheet's.
     lined: float = 0.2  # The correlation along them that shows them to be lines.
     margin: float = 0.06  # The share of a page's height in which a printer may add a header or a footer.

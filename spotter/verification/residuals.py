@@ -21,9 +21,6 @@ _BLOCK = np.dtype(
 """The share in view; variances of the ink, and of the frame over its light; its contrast and light."""
 _AREA = TILE * TILE // 2
 _TERMS = 5
-_RAMPS = np.mgrid[: TILE // 2, :TILE].reshape(2, -1).astype(np.float32)
-_RAMPS -= _RAMPS.mean(axis=1, keepdims=True)
-_RAMPS /= np.linalg.norm(_RAMPS, axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -135,10 +132,10 @@ def _regress(
                 block.light = relative_light(mean, shade)
                 scale = 1 / (_AREA * block.light**2)
                 block.seen, block.explained = count / _AREA, explained * scale
-                residual = dot(seen, seen) - explained
-                for ramp in _RAMPS:  # The edge of a shadow.
-                    inked = sides[0, 0] * dot(terms[0], ramp) if explained > 0 else 0.0
-                    residual -= (dot(seen, ramp) - inked) ** 2
+                gain = sides[0, 0] if explained > 0 else 0.0
+                residual = (
+                    dot(seen, seen) - explained - _ramps(seen, terms[0] if explained > 0 else seen, gain)
+                )
                 block.residual = max(residual, 0) * scale
                 across, down = seen[1:], seen[TILE:]
                 sideways = upright = np.float32(0)
@@ -146,6 +143,17 @@ def _regress(
                     sideways += (across[k] - seen[k]) ** 2 * np.float32(k % TILE < TILE - 1)
                     upright += (down[k] - seen[k]) ** 2
                 block.texture = min(sideways, upright) * scale
+
+
+@helper
+def _ramps(seen: Singles, ink: Singles, gain: float) -> float:
+    """The energy of the slope that is left once the ink is taken out, as at the edge of a shadow."""
+    across = down = np.float32(0)
+    for k in range(_AREA):
+        rest = seen[k] - np.float32(gain) * ink[k]
+        across += rest * (np.float32(k & (TILE - 1)) - np.float32((TILE - 1) / 2))
+        down += rest * (np.float32(k // TILE) - np.float32((TILE / 2 - 1) / 2))
+    return float(12 / _AREA * (across**2 / (TILE**2 - 1) + down**2 / (TILE**2 / 4 - 1)))
 
 
 @helper

@@ -221,7 +221,9 @@ def test_the_demo_finds_its_three_pages(tmp_path):
     assert process.returncode == 0 and f"mqtt://{HOST}:" in said and not list(tmp_path.iterdir())
     assert {page for record in records for page in pages(record)} == {("sample.pdf", i) for i in (1, 2, 3)}
     assert sum(bool(record["spots"]) for record in records) >= 0.9 * len(records) == 270
-    rests = [s["pointer"] for r in records for s in r["spots"] if s.get("pointer") and s["pointer"]["resting"]]
+    rests = [
+        s["pointer"] for r in records for s in r["spots"] if s.get("pointer") and s["pointer"]["resting"]
+    ]
     assert {"printed", "page", "needs", "barcode,"} <= {rest["word"] for rest in rests}
     assert {rest["pin"] for rest in rests} == {None, "cell"}
 

@@ -71,7 +71,9 @@ def test_a_few_digits_of_a_sum_are_enough_where_near_copies_differ(merged, tmp_p
 def test_a_far_page_on_a_desk_full_of_detail(shelf):
     rng = np.random.default_rng(6)
     for number in (2, 7, 13):
-        frame = cv2.resize(rng.integers(20, 150, (90, 160), np.uint8), (1280, 720), interpolation=cv2.INTER_CUBIC)
+        frame = cv2.resize(
+            rng.integers(20, 150, (90, 160), np.uint8), (1280, 720), interpolation=cv2.INTER_CUBIC
+        )
         small = cv2.resize(page("book.pdf", number), (136, 176), interpolation=cv2.INTER_AREA)
         frame[300:476, 700:836] = cv2.convertScaleAbs(cv2.GaussianBlur(small, (0, 0), 0.5), alpha=0.85)
         assert names(shelf.locate(frame)) == [("book.pdf", number)]
