@@ -116,7 +116,7 @@ def _around(image: np.ndarray, row: int, column: int) -> np.ndarray:
 
 
 def _centre(found: Occlusion, row: int, column: int) -> Doubles:
-    heat = _around(found.tips, row, column) ** 2 * (_DISTANCES < 2.5)
+    heat = _around(found.tips, row, column) ** 2 * (_DISTANCES < 3.5)
     offset = np.array([heat.sum(axis=0), heat.sum(axis=1)]) @ np.arange(-_AROUND, _AROUND + 1) / heat.sum()
     return np.asarray(offset + np.array([column, row]))
 

@@ -10,7 +10,8 @@ from spotter.core.arrays import Doubles
 
 
 class RestThresholds(NamedTuple):
-    dwell: float = 0.24  # Seconds for which a tip must stay...
+    smoothing: float = 0.04  # Seconds.
+    dwell: float = 0.22  # Seconds for which a tip must stay...
     still: float = 1.6  # ...within this range, each way.
     off_line: float = 2.5  # How far it may stray from a line in that time while it reads along it...
     reading: float = 24.0  # ...and how far it may go.
@@ -31,6 +32,9 @@ class Rest:
     def update(self, place: Doubles, time: float) -> Doubles:
         """Gives the place, steadied while the tip is still."""
         self._arrived = min(self._arrived, time)
+        if self._arrived < time:  # A tip's estimate is noisier from frame to frame than any hand.
+            then, *before = self._path[-1]
+            place = place + (before - place) * math.exp((then - time) / REST.smoothing)
         self._path.append((time, *place.tolist()))
         while self._path[0][0] < time - (1 if len(self._path) > REST.fewest_frames else 1 + REST.pause):
             self._path.popleft()

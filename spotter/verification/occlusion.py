@@ -76,7 +76,7 @@ def closer(
     page: Reference, warp: Warp, frame: Pyramid, colour: Colour | None, whole: Occlusion, centre: Doubles
 ) -> Occlusion | None:
     """Around one point of the page, twice as finely."""
-    half = (_ROW / 2 - 2) / (4 * whole.page_size)
+    half = ((_ROW - _CELL) / 2 - 1) / (4 * whole.page_size)
     return _label(
         page, warp, frame, colour, whole.level - 1, (centre - half).clip(0), centre + half, whole.white
     )
@@ -87,7 +87,8 @@ def _label(
     low: Doubles, high: Doubles, white: Singles | None,
 ) -> Occlusion | None:  # fmt: skip
     size = page.size / 2**level
-    (left, top), (right, bottom) = (low * size).astype(int) // 2 * 2, high * size
+    # Cells keep their places on the page, or a tip that is still would seem to shake as the view moves.
+    (left, top), (right, bottom) = (low * size).astype(int) // _CELL * _CELL, high * size
     ink = page.ink.level(level)[top : math.ceil(bottom), left : math.ceil(right)]
     if min(ink.shape) < _CELL:
         return None

@@ -50,6 +50,7 @@ def _picture_pages(bench: Bench, rng: Generator) -> Iterator[Printed]:
         Printed((name, 1), Sheet(page), [])
         for name, page in pages
         if np.ptp(page[::9, ::9], axis=2).mean() > 25
+        and abs(bench.library.page(name, 1).aspect - page.shape[1] / len(page)) < 0.003  # It was not cropped.
     )
 
 
