@@ -93,9 +93,8 @@ class ChangeMap:
         if self.odds > CLEAR:
             down, across = CELLS[0] << level, CELLS[1] << level
             blocks = self._odds[: len(judged) * down, : judged.shape[1] * across]
-            blocks[(found.seen & (found.worst < DECISION.suspicious)).repeat(down, 0).repeat(across, 1)] = (
-                CLEAR
-            )
+            is_same = found.seen & (found.worst < DECISION.suspicious)
+            blocks[is_same.repeat(down, 0).repeat(across, 1)] = CLEAR
             doubted = (blocks > -DECISION.certain).reshape(len(judged), down, -1, across).any(axis=(1, 3))
             self.odds = float(self._odds.max())
         if not (fresh | doubted).any():

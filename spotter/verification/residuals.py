@@ -11,6 +11,7 @@ import numpy as np
 from spotter.core.arrays import Doubles, Flags, Gray, Records, Singles
 from spotter.core.jit import helper, kernel
 from spotter.core.linalg import dot, solve_banded
+from spotter.verification.decision import DECISION
 from spotter.verification.network import relative_light
 from spotter.verification.rectify import Rectifier, sample_tile
 from spotter.verification.reference import INKED, TILE, Tiles
@@ -39,6 +40,11 @@ class Residuals:
     """How brightly the paper is lit, if this is the paper."""
     contrast: float
     """Of the print, as the network's input takes it."""
+
+    @property
+    def agrees(self) -> Flags:
+        """The blocks of print that are explained well enough."""
+        return self.inked & (self.worst < 4 * DECISION.suspicious)
 
 
 def residuals(tiles: Tiles, rectifier: Rectifier) -> Residuals:

@@ -40,12 +40,10 @@ def skews(found: Residuals, ink: Gray, rectifier: Rectifier) -> Singles:
             continue
         seen = rectifier.cut(left * TILE, top * _ROWS, -(-rows // 2) * TILE, columns * TILE)[: rows * _ROWS]
         if (slope := _slope(seen, inside[top : top + rows, left : left + columns])) is not None:
-            own = (
-                (_slope(ink.astype(np.float32), None) or 0.0) if own is None else own
-            )  # A scan may be askew.
+            if own is None:  # A scan may be askew itself.
+                own = _slope(ink.astype(np.float32), None) or 0.0
             result[around] = np.clip(math.degrees(abs(slope - own)) / DECISION.askew * 2 - 1, 0, 1)
-    agreeing = np.count_nonzero(found.inked & (found.worst < 4 * DECISION.suspicious))
-    return result * np.float32(np.interp(agreeing, _SUPPORT, (0, 1)))
+    return result * np.float32(np.interp(np.count_nonzero(found.agrees), _SUPPORT, (0, 1)))
 
 
 def _runs_off(region: Flags, found: Residuals) -> bool:

@@ -33,7 +33,7 @@ class Suspicion(NamedTuple):
 
     @classmethod
     def of(cls, found: Residuals) -> "Suspicion":
-        agrees = found.inked & (found.worst < 4 * DECISION.suspicious)
+        agrees = found.agrees
         near, print_, light = (
             cv2.boxFilter(each.astype(np.float32), -1, (7, 13), normalize=False)
             for each in (agrees, found.inked, found.light * agrees)

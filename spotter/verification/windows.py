@@ -20,8 +20,8 @@ SHAPE = WINDOW[0] // CELL, WINDOW[1] // CELL
 """Cells in a window."""
 _CHANGES = np.s_[Label.REPLACED : Label.MISSING + 1]
 _PATCHES = 3  # In one window.
-_CLEARED = 0.2
-_RISE, _MOST_DOUBT = 2, 0.85
+_CLEARED = 0.2  # The probability of a difference below which a doubt was a false alarm.
+_RISE, _MOST_DOUBT = 2, 0.85  # For `Windows.doubt`.
 _UPRIGHTS = 0.16  # The mean step between neighbouring inputs, across a cell of sparse text.
 _LEAST_ZOOM = 0.45  # Frame pixels to one of a patch's, below which a finer patch shows no more.
 
