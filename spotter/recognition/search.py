@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spotter.features.method import Matches, Query
+from spotter.features.method import Index, Matches, Query
 from spotter.features.pyramid import Pyramid
 from spotter.geometry.masks import coverage, covered, overlap, uncovered_share
 from spotter.geometry.warp import Warp
@@ -70,7 +70,7 @@ class Search:
         self._allowance = SEARCH.still_failures if sweep is None else SEARCH.video_failures
         self._detections: list[Detection] = []
         self._similar: tuple[int, Verification] | None = None
-        self._passes: Iterator[Matches] = self._match()
+        self._passes = _passes(pages.index, self._query)
         self._taken = self._fruitful = 0
         self._rejected: dict[int, Verification] = {}
         """Pages that were there, at least in part, and did not pass."""
@@ -91,16 +91,6 @@ class Search:
             verifier = Verifier(self._pages, self._frame, self._query.explained)
             return list(filter(None, [verifier.as_similar(*self._similar)]))
         return self._detections
-
-    def _match(self) -> Iterator[Matches]:
-        for n, matches in enumerate(self._pages.index.search(self._query), 1):
-            yield matches
-            if n == SEARCH.first_passes and not self._known and (area := small_sheet(self._frame)):
-                # Alone, it is described finely enough, and no desk takes its share of the probes.
-                corner = np.array([area[1].start, area[0].start], np.float32)
-                passes = self._pages.index.search(Query(Pyramid(self._frame.image[area])))
-                for each in islice(passes, SEARCH.sheet_passes):
-                    yield replace(each, in_frame=each.in_frame + corner)
 
     def _has_room(self) -> bool:
         most = self._settings.max_pages if self._settings.confirm else 1
@@ -221,6 +211,16 @@ class Search:
             for leader in leaders
             if leader.score >= VERIFIER.rival * leaders[min(1, len(leaders) - 1)].score
         ]
+
+
+def _passes(index: Index, query: Query) -> Iterator[Matches]:
+    for n, matches in enumerate(index.search(query), 1):
+        yield matches
+        if n == SEARCH.first_passes and query.explained is None and (area := small_sheet(query.frame)):
+            # Alone, it is described finely enough, and no desk takes its share of the probes.
+            corner = np.array([area[1].start, area[0].start], np.float32)
+            for each in islice(index.search(Query(Pyramid(query.frame.image[area]))), SEARCH.sheet_passes):
+                yield replace(each, in_frame=each.in_frame + corner)
 
 
 def _outdoes(rejected: Verification, passed: Verification, frame: Pyramid) -> bool:
