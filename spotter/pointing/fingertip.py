@@ -20,6 +20,7 @@ class FingertipThresholds(NamedTuple):
     depth: float = 5  # From where the hand enters to a tip that points.
     thin: float = 0.22  # The share of the paper close by under which a tip needs a closer look.
     stout: float = 0.45  # The most that a hand hides of the paper around such a tip.
+    crowd: float = 0.78  # The most of that share that it hides farther round, if the tip is a finger's.
     beside: float = 24  # Within this distance, a tip that reaches as far is the next finger of a flat hand...
     ahead: float = 11  # ...unless the first stands out by so much.
     pen: float = 0.6  # A pen's end hides at most this share of what the fingers near it do, on average.
@@ -53,6 +54,8 @@ class _Candidate(NamedTuple):
     """The hidden share of the paper close by."""
     stout: float
     """The same farther round."""
+    crowd: float
+    """The same twice as far round, where the other fingers of a flat hand lie."""
 
 
 def find_hands(found: Occlusion) -> Hands | None:
@@ -126,8 +129,9 @@ def _candidate(
 ) -> _Candidate:
     place, hidden = _centre(found, row, column), _around(hand, row, column)
     width, stout = (_DISCS @ hidden.ravel()).tolist()
+    crowd = cv2.mean(cv2.getRectSubPix(hand, (4 * _AROUND,) * 2, (float(column), float(row))))[0]
     depth = np.hypot(*(place - entry).T).min()
-    return _Candidate(place, float(reach), float(depth), float(found.tips[row, column]), width, stout)
+    return _Candidate(place, float(reach), float(depth), float(found.tips[row, column]), width, stout, crowd)
 
 
 def _pointing(tips: list[_Candidate]) -> _Candidate | None:
@@ -146,5 +150,7 @@ def _pointing(tips: list[_Candidate]) -> _Candidate | None:
         best = farthest
         level = [tip for tip in tips if tip is not best and tip.reach > best.reach - FINGERTIP.ahead]
         if len(level) > 1 or any(np.linalg.norm(tip.place - best.place) < FINGERTIP.beside for tip in level):
+            return None
+        if best.width >= FINGERTIP.thin and best.crowd > FINGERTIP.crowd * best.stout:
             return None
     return best if best.depth >= FINGERTIP.depth and best.stout < FINGERTIP.stout else None
