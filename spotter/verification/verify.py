@@ -48,9 +48,9 @@ class Verification:
 
     @property
     def is_there(self) -> bool:
-        # An edge or wood grain is faintly like a part of many pictures, so a poor fit needs more tiles.
+        # Wood grain is faintly like many pictures, and pages share figures, so a poor fit needs more tiles.
         clear = self.presence.correlation > DECISION.least_clarity and self.fit >= DECISION.similar
-        needed = DECISION.fewest_tiles * (1.0 if clear else 3)
+        needed = DECISION.fewest_tiles * (1.0 if clear else max(3, (DECISION.similar / self.fit) ** 2))
         tiles = self.view.tiles
         if clear and tiles.level > _FAR and len(self.view.inked) == np.count_nonzero(tiles.contrast >= INKED):
             # So far away, the whole page may not have that many distinct tiles.
