@@ -6,15 +6,16 @@
 import { make } from "./dom.js";
 import { WHOLE, around, overlap } from "./geometry.js";
 
-const LARGEST = 128, SMALLEST = 8; // Device pixels on a square's side.
-const TOLERANCE = 0.25; // Device pixels by which a square's affine map may miss.
+const LARGEST = 1024, SMALLEST = 8; // Device pixels on a square's side.
+const BENDING = 128; // Five points can miss a bend in a larger square, so that must fit exactly, as on the clean page.
+const TOLERANCE = 0.4; // Device pixels by which a square's affine map may miss.
 const MARGIN = 0.006; // Of the page: a mark reaches beyond its box, and a square's sides may bulge.
 
 const layer = make("canvas").getContext("2d"), still = make("canvas").getContext("2d");
 
 /** The squares that show any of the `boxes`, each with the matrix from page fractions to device pixels. */
 function squaresOver(stage, { toPage }, boxes) {
-  const squares = [], known = new Map();
+  const squares = [], known = new Map(), { width, height } = stage.canvas;
   const at = (x, y) => {
     const key = x * 65536 + y;
     if (!known.has(key)) known.set(key, toPage([x / devicePixelRatio, y / devicePixelRatio]));
@@ -22,17 +23,16 @@ function squaresOver(stage, { toPage }, boxes) {
   };
   function cover(x, y, side, near) {
     const half = side / 2, points = [at(x, y), at(x + side, y), at(x, y + side), at(x + side, y + side), at(x + half, y + half)];
-    if (!points.some(Boolean)) return;
+    if (x >= width || y >= height || (side <= BENDING && !points.some(Boolean))) return;
     if (points.every(Boolean)) {
       const box = around(points).map((edge, i) => edge + (i < 2 ? -MARGIN : MARGIN));
       near = near.filter((other) => overlap(box, other));
       if (!near.length) return;
       const { matrix, error } = fit(points, x + half, y + half, side);
-      if (error <= TOLERANCE || side <= SMALLEST) return squares.push({ x, y, side, box, matrix });
+      if (error <= (side > BENDING ? 1e-6 : TOLERANCE) || side <= SMALLEST) return squares.push({ x, y, side, box, matrix });
     }
     if (side > SMALLEST) for (const i of [0, 1, 2, 3]) cover(x + half * (i & 1), y + half * (i >> 1), half, near);
   }
-  const { width, height } = stage.canvas;
   for (let y = 0; y < height; y += LARGEST) for (let x = 0; x < width; x += LARGEST) cover(x, y, LARGEST, boxes);
   return squares;
 }
