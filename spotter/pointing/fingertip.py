@@ -3,6 +3,7 @@
 A hand enters from an edge of the page or of the view. Lengths are in the occlusion's pixels of about 2 mm.
 """
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -21,8 +22,11 @@ class FingertipThresholds(NamedTuple):
     thin: float = 0.22  # The share of the paper close by under which a tip needs a closer look.
     stout: float = 0.45  # The most that a hand hides of the paper around such a tip.
     crowd: float = 0.78  # The most of that share that it hides farther round, if the tip is a finger's.
+    grip: float = 0.2  # What the fingers that hold a pen may hide there in any case.
+    span: float = 42  # Within this distance, two tips belong to one hand.
     beside: float = 24  # Within this distance, a tip that reaches as far is the next finger of a flat hand...
     ahead: float = 11  # ...unless the first stands out by so much.
+    pen_tip: float = 0.45  # The network's output from which a thin tip among four fingers is a pen's.
     pen: float = 0.6  # A pen's end hides at most this share of what the fingers near it do, on average.
 
 
@@ -73,7 +77,7 @@ def find_hands(found: Occlusion) -> Hands | None:
         return None
     peaks = (found.tips > FINGERTIP.tip) & (found.tips >= cv2.dilate(found.tips, np.ones((7, 7))))
     owners = cv2.dilate(regions * entering[regions], np.ones((5, 5)))
-    tips: list[_Candidate] = []
+    groups: list[list[_Candidate]] = []
     for region in np.flatnonzero(entering):
         own = regions == region
         hand, entry = found.hidden * own, np.argwhere(own & edge & mask)[:, ::-1]
@@ -81,7 +85,10 @@ def find_hands(found: Occlusion) -> Hands | None:
         reaches = np.hypot(*(places - entry.mean(axis=0)).T)
         foremost = np.flatnonzero(reaches > reaches.max(initial=0) - 1.5 * FINGERTIP.beside)
         candidates = [_candidate(found, hand, entry, reaches[n], *places[n][::-1]) for n in foremost]
-        tips += filter(None, [_pointing(candidates)])
+        # Fingers are apart on the page where their palm lies beyond its edge.
+        joined = [group for group in groups if _are_near(group, candidates)]
+        groups = [group for group in groups if not any(group is each for each in joined)]
+        groups.append(sum(joined, candidates))
     hidden = (255 * found.hidden * entering[regions]).astype(np.uint8)
     shift = np.array([[1, 0, found.corner[0]], [0, 1, found.corner[1]]], float)
     on_page = np.asarray(
@@ -89,7 +96,7 @@ def find_hands(found: Occlusion) -> Hands | None:
         np.uint8,
     )
     # The other hand, which holds the page, does not reach far onto it.
-    tip = max(tips, key=lambda each: each.reach, default=None)
+    tip = max(filter(None, map(_pointing, groups)), key=lambda each: each.reach, default=None)
     return (
         Hands(on_page, _on_page(found, tip.place), tip.strength, tip.width < FINGERTIP.thin)
         if tip
@@ -134,6 +141,10 @@ def _candidate(
     return _Candidate(place, float(reach), float(depth), float(found.tips[row, column]), width, stout, crowd)
 
 
+def _are_near(some: list[_Candidate], others: list[_Candidate]) -> bool:
+    return any(math.dist(one.place, other.place) < FINGERTIP.span for one in some for other in others)
+
+
 def _pointing(tips: list[_Candidate]) -> _Candidate | None:
     """Of the tips of one hand, a pen's, or that of the one finger that stands out."""
     if not tips:
@@ -142,6 +153,7 @@ def _pointing(tips: list[_Candidate]) -> _Candidate | None:
     farthest = max(tips, key=lambda tip: tip.reach)
     if (
         fingers
+        and (thinnest.strength > FINGERTIP.pen_tip or len(fingers) < 4)
         and thinnest.width < FINGERTIP.pen * sum(finger.width for finger in fingers) / len(fingers)
         and thinnest.reach > farthest.reach - FINGERTIP.beside
     ):
@@ -151,6 +163,6 @@ def _pointing(tips: list[_Candidate]) -> _Candidate | None:
         level = [tip for tip in tips if tip is not best and tip.reach > best.reach - FINGERTIP.ahead]
         if len(level) > 1 or any(np.linalg.norm(tip.place - best.place) < FINGERTIP.beside for tip in level):
             return None
-        if best.width >= FINGERTIP.thin and best.crowd > FINGERTIP.crowd * best.stout:
+        if best.crowd > max(FINGERTIP.crowd * best.stout, FINGERTIP.grip):
             return None
     return best if best.depth >= FINGERTIP.depth and best.stout < FINGERTIP.stout else None

@@ -76,6 +76,13 @@ def test_what_does_not_point(shelf, kind):
         assert all((spot.hidden is None) == (kind == "shadow") for spot in spots)
 
 
+def test_fingers_whose_palm_is_off_the_page_do_not_point(shelf):
+    for seed in range(4):
+        (sheet, scene), placed = desk(seed), hand("palm", seed / 3, 0, seed)
+        spots = spots_of(shelf, scene, placed, [sheet.at(0.5, 0.84)] * 2)
+        assert all(spot.hidden is not None and spot.tip is None for spot in spots)
+
+
 def test_hands_are_looked_for_only_when_asked(shelf):
     (spot,) = spots_of(shelf, desk(0)[1], hand("finger", 0.5, 0), [(0, 0)], pointer=False)
     assert spot.tip is None and spot.hidden is None
